@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# With ROS 2 sourced, use its rclpy. Otherwise take the wheels, where they exist.
+ifdef ROS_DISTRO
+VENV_FLAGS := --system-site-packages
+EXTRAS := test,lint
+else
+EXTRAS := ros,test,lint
+endif
+
+# The ROS wheels set these when they restart Python. Inherited, they would point at another environment's libraries.
+ifdef _ROS_WHEELS_BOOTSTRAP_COMPLETE
+unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE LD_LIBRARY_PATH
+endif
+
+.PHONY: demo test lint bench venv
+
+demo: venv
+	@if $(BIN)/python -c 'import rclpy' 2>/dev/null; then \
+		exec $(BIN)/rl-control run cartpole; \
+	else \
+		echo "ROS 2 is not installed and has no wheels for this machine, so the demo runs in one process: rl-control train"; \
+		exec $(BIN)/rl-control train cartpole; \
+	fi
+
+test: venv
+	$(BIN)/python -m pytest
+
+lint: venv
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[bench]'
+	$(BIN)/python -m benchmarks
+
+venv: .venv/installed
+
+.venv/installed: setup.py constraints.txt
+	$(PYTHON) -m venv $(VENV_FLAGS) .venv
+	touch .venv/COLCON_IGNORE
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$(EXTRAS)]'
+	touch $@

@@ -1,0 +1,26 @@
+"""A robot learns to control itself from seconds of experience."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rl_control.control.policy import Policy
+    from rl_control.models.base import Model
+
+__all__ = ["load_model", "load_policy"]
+
+
+def load_policy(path: str | Path) -> "Policy":
+    """A saved policy: `policy.dt`, `policy.reset()` and `policy.act(state)`."""
+    from rl_control.control.loading import policy_from
+    from rl_control.core.artifacts import load
+
+    return load(path, policy_from)
+
+
+def load_model(path: str | Path) -> "Model":
+    """A saved model: `model.dt` and `model.rollout(x0, inputs)`."""
+    from rl_control.core.artifacts import load
+    from rl_control.models.loading import model_from
+
+    return load(path, model_from)

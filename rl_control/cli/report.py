@@ -1,0 +1,27 @@
+"""Draw a run's report again."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from rl_control.cli.common import output_path, overrides, say
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, metavar="RUN", help="a run folder")
+    parser.add_argument("--gif", action="store_true", help="also write replay.gif, an animation of the trials")
+
+
+def execute(options: Namespace) -> int:
+    from rl_control.experiment.run_folder import RunFolder
+    from rl_control.report.page import write_report
+
+    folder = RunFolder(options.run)
+    scenario = folder.scenario(overrides(options))
+    write_report(folder, path := output_path(options, "report.html"), scenario)
+    say(str(path))
+    if options.gif:
+        from rl_control.report.animation import write_gif
+
+        write_gif(scenario, folder.trials(), path := output_path(options, "replay.gif"))
+        say(str(path))
+    return 0

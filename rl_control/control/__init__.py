@@ -1,0 +1,1 @@
+"""Policies, trajectory optimisation and safety rules."""

@@ -1,0 +1,65 @@
+"""The states from which every limited joint can still be stopped in time."""
+
+import math
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+from rl_control.core.arrays import Array
+from rl_control.plants.base import Coaster, Plant
+
+_RETREAT = 0.1  # m/s; the most that a coaster is made to back away
+
+
+class Envelope:
+    """Plans on `braking` times each input limit, `reaction` seconds late, and keeps `margin` of each travel free."""
+
+    def __init__(self, plant: Plant, braking: float, reaction: float, margin: float) -> None:
+        self._plant, self._braking, self._reaction = plant, braking, reaction
+        channels = plant.channels
+        self._walls = [(1 - margin) * joint.limit for joint in channels.joints]
+        self._forces = channels.input_limits.tolist()
+        self.limited = any(map(math.isfinite, self._walls))
+
+    def _coasters(self, state: Any, xp: ModuleType) -> Iterator[tuple[Coaster, float, float]]:
+        """Each coaster that has a wall, with that wall's distance from the centre and the deceleration to count on."""
+        for coaster in self._plant.coasters(state, xp) if self.limited else ():
+            wall = self._walls[coaster.joint]
+            if math.isfinite(wall):
+                deceleration = self._braking * self._forces[coaster.input] / coaster.mass
+                yield coaster, max(wall - coaster.reach, 0.1 * wall), deceleration
+
+    def usage(self, states: Any, xp: ModuleType) -> Iterator[Any]:
+        """For each coaster, how far out it would come to rest, as a share of the way to its wall."""
+        for coaster, wall, deceleration in self._coasters(states, xp):
+            braking_time = abs(coaster.velocity) / deceleration
+            yield abs(coaster.position + coaster.velocity * (self._reaction + braking_time / 2)) / wall
+
+    def confine(self, effort: Array, state: Array) -> Array:
+        """The input nearest to `effort` after which, one reaction time later, every coaster can still stop.
+
+        Towards a wall, with reaction time t and deceleration b, a coaster at c with velocity v may reach the
+        velocity w for which c + (v + w) t / 2 + w^2 / 2b is the wall.
+        """
+        effort, t = effort.copy(), self._reaction
+        for coaster, wall, b in self._coasters(state.tolist(), math):
+            bounds = []
+            for side in (-1, 1):
+                velocity = side * coaster.velocity
+                room = wall - side * coaster.position - velocity * t / 2
+                allowed = math.sqrt((b * t / 2) ** 2 + 2 * b * room) - b * t / 2 if room > 0 else 2 * room / t
+                bounds.append(side * coaster.mass * (max(allowed, -_RETREAT) - velocity) / t)
+            low, high = bounds
+            if low > high:  # the wall ahead matters more than the one behind
+                low = high = high if coaster.velocity > 0 else low
+            force = self._forces[coaster.input]
+            effort[coaster.input] = min(max(min(max(effort[coaster.input], low), high), -force), force)
+        return effort
+
+    def halt(self, state: Array) -> Array:
+        """The input that slows each limited joint to a stop."""
+        effort = self._plant.safe_input()
+        for coaster, _, _ in self._coasters(state.tolist(), math):
+            force = self._forces[coaster.input]
+            effort[coaster.input] = min(max(-coaster.mass * coaster.velocity / (2 * self._reaction), -force), force)
+        return effort

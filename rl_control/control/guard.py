@@ -1,0 +1,123 @@
+"""The safety rules between a controller and the actuator. The caller supplies the time, from a steady clock."""
+
+import math
+
+import numpy as np
+
+from rl_control.control.envelope import Envelope
+from rl_control.core.arrays import Array
+from rl_control.core.settings import Settings, setting
+from rl_control.plants.base import Plant
+
+_NOTICEABLE = 0.05  # of an input limit
+_STILL_FOR = 1.0  # s; after this long at rest a disarmed guard stops braking, so that the rig can be moved by hand
+WATCH_PERIOD = 0.01  # s; in real time the guard sees the state this often, if the sensor is that fast
+
+
+class GuardSettings(Settings):
+    timeout: float = setting(2.4, "Age at which state or commands are stale", unit="control periods", ge=1.5, le=1000)
+    reaction_time: float = setting(
+        0.05, "Twice the longest delay from a measurement to its command's effect", unit="s", ge=0.005, le=1
+    )
+    braking: float = setting(0.6, "Share of the input limit counted on for braking", gt=0, le=1)
+    margin: float = setting(0.06, "Share of a joint's limited travel that is kept free", ge=0, lt=1)
+
+    def envelope(self, plant: Plant, period: float) -> Envelope:
+        """The envelope of a guard that sees a new state every `period` seconds."""
+        return Envelope(plant, self.braking, self.reaction_time + period, self.margin)
+
+
+class Guard:
+    """Starts disarmed. A fault disarms it, and stays in `fault` until it is armed again."""
+
+    def __init__(self, plant: Plant, envelope: Envelope, timeout: float) -> None:
+        self._channels, self.envelope, self._timeout = plant.channels, envelope, timeout
+        self._safe = plant.safe_input()
+        self._limits = self._channels.input_limits.tolist()
+        self._request = self._safe
+        self._state: Array | None = None
+        self._state_time = self._moving_time = -math.inf
+        self._request_due = math.inf
+        self.armed, self.fault = False, ""
+
+    def state_age(self, now: float) -> float:
+        return now - self._state_time
+
+    def arm(self, now: float) -> str:
+        """Arm, or return the reason not to."""
+        if self._state is None or self.state_age(now) > self._timeout:
+            return "there is no fresh state"
+        if problem := self._problem(self._state):
+            return problem
+        if not self.armed:
+            self.armed, self.fault, self._request, self._request_due = True, "", self._safe, math.inf
+        return ""
+
+    def disarm(self, now: float, fault: str = "") -> None:
+        if self.armed:
+            self.armed, self.fault = False, fault
+            self.keep_braking(now)
+
+    def keep_braking(self, now: float) -> None:
+        """Watch the ends of the track until the plant has come to rest, although disarmed."""
+        self._moving_time = now
+
+    def observe(self, state: Array, now: float) -> None:
+        self._state, self._state_time = state, now
+        if problem := self._problem(state):
+            self.disarm(now, problem)
+        if not self.armed and self.coasting(now) and self._moving():
+            self._moving_time = now
+
+    def expect_request(self, deadline: float) -> None:
+        """Unless a request comes by `deadline`, the controller has failed."""
+        self._request_due = min(self._request_due, deadline)
+
+    def request(self, effort: Array, now: float) -> None:
+        values = effort.tolist()
+        if len(values) == len(self._limits) and all(map(math.isfinite, values)):
+            self._request = np.array(
+                [min(max(v, -limit), limit) for v, limit in zip(values, self._limits, strict=True)]
+            )
+            self._request_due = math.inf
+        else:
+            self.disarm(now, f"the controller asked for {values}")
+
+    def command(self, now: float, halting: bool = False) -> Array:
+        """What to send now. While `halting`, a disarmed guard stops the plant where it is, not only at the ends."""
+        state = self._state
+        if state is None or self.state_age(now) > self._timeout:
+            self.disarm(now, "the state is stale")
+            return self._safe
+        if now > self._request_due:
+            self.disarm(now, "the controller's command is stale")
+        if self.armed:
+            return self.envelope.confine(self._request, state) if self.envelope.limited else self._request
+        if not self.coasting(now) or not np.isfinite(state).all():
+            return self._safe
+        halt = self.envelope.halt(state)
+        if halting:
+            return halt
+        brake = self.envelope.confine(self._safe, state)
+        return np.where((brake - self._safe) * (halt - self._safe) > 0, brake, self._safe)  # it may slow, never drive
+
+    def coasting(self, now: float) -> bool:
+        return self.envelope.limited and now - self._moving_time < _STILL_FOR
+
+    def must_halt(self, now: float) -> bool:
+        return self.coasting(now) and self.state_age(now) <= self._timeout and self._moving()
+
+    def _moving(self) -> bool:
+        """Whether it would take a noticeable input to stop the limited joints."""
+        assert self._state is not None
+        effort = self.envelope.halt(self._state) - self._safe
+        return bool((np.abs(effort) > _NOTICEABLE * self._channels.input_limits).any())
+
+    def _problem(self, state: Array) -> str:
+        values = state.tolist()
+        if len(values) != self._channels.size or not all(map(math.isfinite, values)):
+            return f"the state is {values}"
+        for joint, position in zip(self._channels.joints, values, strict=False):
+            if abs(position) > joint.limit:
+                return f"{joint.name} is at {position:.3f}, beyond its limit of {joint.limit:g}"
+        return ""

@@ -1,0 +1,46 @@
+"""Bringing a real plant back to its start."""
+
+import numpy as np
+
+from rl_control.core.arrays import Array
+from rl_control.core.settings import Settings, setting
+from rl_control.plants.base import Plant
+
+_SETTLED_FOR = 0.5  # s
+_MOST_FRICTION = 0.3  # of an input limit
+
+
+class HomingSettings(Settings):
+    position_tolerance: float = setting(0.05, "How near zero each joint must rest", unit="m, rad", gt=0, le=10)
+    velocity_tolerance: float = setting(0.3, "How slow each joint must be", unit="m/s, rad/s", gt=0, le=100)
+    timeout: float = setting(120.0, "How long the plant may take to come home", unit="s", gt=0, le=86_400)
+    strength: float = setting(0.6, "Share of the input limits that homing may use; 0 only waits", ge=0, le=1)
+
+
+class Homing:
+    """Applies the plant's homing input, and a little more for as long as dry friction holds a joint fast."""
+
+    def __init__(self, plant: Plant, settings: HomingSettings, dt: float) -> None:
+        self._plant, self._settings, self._dt = plant, settings, dt
+        self._channels = channels = plant.channels
+        joints = len(channels.joints)
+        self._tolerances = np.repeat([settings.position_tolerance, settings.velocity_tolerance], joints)
+        self._driven = [joints + channels.joint_names.index(effort.joint) for effort in channels.inputs]
+        self._friction = np.zeros(len(channels.inputs))
+        self._calm = self.elapsed = 0.0
+
+    @property
+    def settled(self) -> bool:
+        return self._calm >= _SETTLED_FOR
+
+    def act(self, state: Array) -> Array:
+        offset = self._channels.difference(state, np.zeros_like(state))
+        home = (np.abs(offset) <= self._tolerances).all()
+        self._calm = self._calm + self._dt if home else 0.0
+        self.elapsed += self._dt
+        limits = self._channels.input_limits
+        share = self._plant.homing_input(state) / limits
+        stuck = (np.abs(state[self._driven]) < 0.02) & ~home
+        self._friction = np.clip(self._friction + self._dt * np.where(stuck, 0.04, -0.02), 0, _MOST_FRICTION)
+        share += self._friction * np.tanh(share / 0.02)
+        return np.asarray(limits * np.clip(share, -self._settings.strength, self._settings.strength))

@@ -1,0 +1,33 @@
+"""The interface of a policy."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from rl_control.core.arrays import Array
+from rl_control.core.artifacts import Artifact
+from rl_control.core.channels import Channels
+
+
+class Policy(ABC):
+    """Chooses an input once every `dt` seconds. All that it has learned is in `arrays`."""
+
+    kind: ClassVar[str]
+
+    def __init__(self, channels: Channels, dt: float, arrays: dict[str, Array]) -> None:
+        self.channels, self.dt, self.arrays = channels, dt, arrays
+        self.reset()
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Forget the past, before a new episode."""
+
+    @abstractmethod
+    def act(self, state: Any) -> Array:
+        """The inputs, within their limits, for one measured state whose angles may be wrapped or not."""
+
+    def to_artifact(self) -> Artifact:
+        return Artifact(self.kind, {"channels": self.channels.to_json(), "dt": self.dt}, self.arrays)
+
+    @classmethod
+    def from_artifact(cls, artifact: Artifact) -> "Policy":
+        return cls(Channels.from_json(artifact.manifest["channels"]), artifact.manifest["dt"], artifact.arrays)

@@ -1,0 +1,91 @@
+"""What a plant measures and what drives it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rl_control.core.arrays import Array, column, wrap
+
+
+@dataclass(frozen=True)
+class Joint:
+    """A degree of freedom, in m or rad, whose position must stay within +-`limit`."""
+
+    name: str
+    angular: bool
+    limit: float = math.inf
+
+
+@dataclass(frozen=True)
+class Input:
+    """The effort on a joint, in N or N m, within +-`limit`."""
+
+    joint: str
+    limit: float
+
+
+@dataclass(frozen=True)
+class Channels:
+    """A state is the joints' positions, then their velocities."""
+
+    joints: tuple[Joint, ...]
+    inputs: tuple[Input, ...]
+
+    @property
+    def size(self) -> int:
+        return 2 * len(self.joints)
+
+    @cached_property
+    def angles(self) -> Array:
+        """Where the angles are in a state."""
+        return np.flatnonzero([joint.angular for joint in self.joints])
+
+    @cached_property
+    def input_limits(self) -> Array:
+        return np.array([effort.limit for effort in self.inputs])
+
+    @cached_property
+    def position_limits(self) -> Array:
+        return np.array([joint.limit for joint in self.joints])
+
+    @property
+    def joint_names(self) -> list[str]:
+        return [joint.name for joint in self.joints]
+
+    @property
+    def state_names(self) -> list[str]:
+        return [f"{name}.{part}" for part in ("position", "velocity") for name in self.joint_names]
+
+    @property
+    def state_units(self) -> list[str]:
+        return [("rad" if joint.angular else "m") + rate for rate in ("", "/s") for joint in self.joints]
+
+    def difference(self, states: Array, reference: Array) -> Array:
+        """`states - reference`, with angles taking the short way round."""
+        offset = states - (column(reference, states) if reference.ndim == 1 else reference)
+        offset[self.angles] = wrap(offset[self.angles])
+        return offset
+
+    def as_state(self, values: Any) -> Array:
+        """A caller's values as one finite state."""
+        state = np.asarray(values, dtype=float)
+        if state.shape != (self.size,) or not np.isfinite(state).all():
+            raise ValueError(f"a state is {self.size} finite numbers ({', '.join(self.state_names)}); got {state}")
+        return state
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "joints": [
+                {"name": joint.name, "angular": joint.angular}
+                | ({"limit": joint.limit} if math.isfinite(joint.limit) else {})
+                for joint in self.joints
+            ],
+            "inputs": [vars(effort) for effort in self.inputs],
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Channels":
+        return cls(tuple(Joint(**row) for row in data["joints"]), tuple(Input(**row) for row in data["inputs"]))

@@ -1,0 +1,31 @@
+"""Experience, as learners see it."""
+
+from dataclasses import dataclass
+
+from rl_control.core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One sensor sample: positions, then velocities, with NaN for what was not measured."""
+
+    stamp: int
+    values: Array
+
+
+@dataclass(frozen=True)
+class Episode:
+    """An unbroken stretch of motion, sampled once per control step.
+
+    states: (steps + 1, state), smoothed, with angles unwrapped.
+    inputs: (steps, input), the commands really applied.
+    observed: (steps + 1, state), what the controller was shown at the time.
+    """
+
+    states: Array
+    inputs: Array
+    observed: Array
+
+    @property
+    def steps(self) -> int:
+        return len(self.inputs)

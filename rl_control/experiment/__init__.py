@@ -1,0 +1,1 @@
+"""Scenarios, the trial loop, evaluation and run folders."""

@@ -1,0 +1,47 @@
+"""Checks on a scenario's plant and task, beyond its settings."""
+
+import numpy as np
+
+from rl_control.core.errors import InputError, RunError
+from rl_control.experiment.lockstep import World
+from rl_control.experiment.scenario import Scenario
+
+_SPAN = 100_000_000  # ns
+
+
+def check_plant(scenario: Scenario, simulated: bool) -> None:
+    """Exercise the equations as the learner and the simulator will, and name the first mistake."""
+    plant, channels = scenario.plant, scenario.plant.channels
+    joints, rng = len(channels.joints), np.random.default_rng(0)
+    if strays := [effort.joint for effort in channels.inputs if effort.joint not in channels.joint_names]:
+        raise InputError(f"plant: an input drives {strays[0]!r}, which is not among the joints {channels.joint_names}")
+    states = rng.standard_normal((channels.size, 16))
+    efforts = channels.input_limits[:, None] * rng.uniform(-1, 1, (len(channels.inputs), 16))
+    try:
+        batch = np.array(np.broadcast_arrays(*plant.acceleration(states[:joints], states[joints:], efforts, np)))
+        singly = np.array([plant.vector_field(*pair)[joints:] for pair in zip(states.T, efforts.T, strict=True)]).T
+        costs = scenario.make_task().cost(states)
+    except Exception as error:  # a user's plant can fail in any way
+        raise InputError(f"plant: its equations raise {error!r}; call functions through `xp`") from None
+    if batch.shape != (joints, 16) or not np.isfinite(batch).all():
+        raise InputError(f"plant: `acceleration` must give {joints} finite values, one for each joint")
+    if not np.allclose(batch, singly):
+        raise InputError("plant: `acceleration` gives other values for a batch than for one state at a time")
+    if not ((costs >= 0) & (costs <= 1)).all():
+        raise InputError("task: `cost` must lie between 0 and 1; check the plant's `skeleton`")
+    if simulated:
+        _check_integration(scenario)
+
+
+def _check_integration(scenario: Scenario) -> None:
+    ends = []
+    for step in (scenario.sim.max_step, max(scenario.sim.max_step / 4, 1e-5)):
+        world = World(scenario.changed({"sim.max_step": step}))
+        world.begin("check", 0)
+        try:
+            world.simulator.advance(scenario.truth.channels.input_limits / 2, world.simulator.stamp + _SPAN)
+        except RunError as error:
+            raise InputError(str(error)) from None
+        ends.append(world.simulator.state)
+    if not np.allclose(ends[0], ends[1], rtol=0.01, atol=0.01):
+        raise InputError("sim.max_step: too long for this plant, since a shorter step gives another trajectory")

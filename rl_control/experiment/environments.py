@@ -1,0 +1,12 @@
+"""Scenarios as Gymnasium environments."""
+
+from typing import Any
+
+from rl_control.experiment.scenario import load
+from rl_control.sim.environment import PlantEnv
+
+
+def make(scenario: str, settings: dict[str, Any] | None = None) -> PlantEnv:
+    """`scenario` is a shipped name or a YAML path, and `settings` overrides it by dotted key."""
+    loaded = load(scenario, settings)
+    return PlantEnv(loaded.make_task(loaded.truth), loaded.sim)

@@ -1,0 +1,38 @@
+"""Scoring a policy on fresh starts, against the simulator's truth. Nothing learns from this or selects on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rl_control.control.policy import Policy
+from rl_control.experiment.lockstep import World, run_trial
+from rl_control.experiment.scenario import Scenario
+from rl_control.experiment.trial import Trial
+
+GOOD = 0.9
+
+
+@dataclass(frozen=True)
+class Score:
+    starts: int
+    successes: int
+    mean_cost: float
+
+    @property
+    def good(self) -> bool:
+        return self.successes >= GOOD * self.starts
+
+
+def evaluate(scenario: Scenario, policy: Policy, starts: int = 50) -> Score:
+    """Each test lasts twice the horizon, with noisy sensors, through the estimator and the guard."""
+    scenario.check_policy(policy)
+    world, task, steps = World(scenario), scenario.make_task(scenario.truth), scenario.task.steps
+    successes, costs = 0, []
+    for index in range(starts):
+        first = world.begin("evaluation", index)
+        runner, _, truth = run_trial(scenario, world, first, Trial(index, "learning", "", 2 * steps), policy)
+        within_limits = (np.abs(truth[:, : len(task.channels.joints)]) <= task.channels.position_limits).all()
+        successes += bool(runner.outcome != "cut short" and within_limits and task.succeeded(truth.T))
+        reached = task.cost(truth[1 : steps + 1].T)
+        costs.append((reached.sum() + steps - len(reached)) / steps)  # steps that never came cost the most
+    return Score(starts, successes, float(np.mean(costs)))

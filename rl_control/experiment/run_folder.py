@@ -1,0 +1,167 @@
+"""A run's files."""
+
+import json
+import time
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from itertools import count
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
+
+from rl_control.core import artifacts
+from rl_control.core.errors import InputError
+from rl_control.core.files import write_atomically
+from rl_control.experiment import parameter_file
+from rl_control.experiment.scenario import Scenario, build
+from rl_control.experiment.trial import TrialRecord
+
+FORMAT_VERSION = 1
+_FREE_ON_RESUMING = (
+    "guard.",
+    "homing.",
+    "experiment.record",
+    "robot.state_topic",
+    "robot.command_topic",
+    "robot.check_wiring",
+)
+
+
+class RunFolder:
+    """Every file is replaced whole, so the folder is readable whenever a run stops."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.params, self.policy, self.model = (
+            path / "params.yaml",
+            path / "policy.safetensors",
+            path / "model.safetensors",
+        )
+        self.bag, self.report = path / "bag", path / "report.html"
+        self._summary, self._trials = path / "summary.json", path / "trials"
+
+    @classmethod
+    def create(cls, path: Path | None, scenario: Scenario, mode: str) -> "RunFolder":
+        """A new folder; by default runs/<scenario>-<time>. One that holds anything is refused."""
+        stem = f"runs/{scenario.name}-{time.strftime('%Y%m%d-%H%M%S')}"
+        for attempt in count(1):
+            folder = cls(path or Path(stem if attempt == 1 else f"{stem}-{attempt}"))
+            try:
+                if folder.path.exists() and any(folder.path.iterdir()):
+                    raise FileExistsError
+                folder._trials.mkdir(parents=True)  # of two runs that race for a name, only one can make this
+                break
+            except FileExistsError:
+                if path:
+                    raise InputError(f"{path} is not empty, and a run never overwrites: choose another --out") from None
+            except OSError as error:
+                raise InputError(f"cannot create the run folder {folder.path}: {error.strerror}") from None
+        folder.save_scenario(scenario)
+        totals = dict.fromkeys(("experience_s", "validation_s", "interaction_s", "compute_s"), 0.0)
+        facts = {
+            "format": FORMAT_VERSION,
+            "id": uuid4().hex,
+            "scenario": scenario.name,
+            "mode": mode,
+            "seed": scenario.experiment.seed,
+        }
+        progress = {
+            "status": "running",
+            "reason": "",
+            "solved": False,
+            "deployment": False,
+            "env_steps": 0,
+            "policy_trials": None,
+        }
+        folder._save_summary(
+            facts | progress | totals | {"changes": [], "failed_updates": [], "faults": [], "trials": []}
+        )
+        return folder
+
+    def summary(self) -> dict[str, Any]:
+        try:
+            summary: dict[str, Any] = json.loads(self._summary.read_bytes())
+            newer = summary["format"] > FORMAT_VERSION
+        except OSError as error:
+            raise InputError(f"{self.path} is not a run folder: summary.json: {error.strerror}") from None
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{self._summary} is damaged: {error!r}") from None
+        if newer:
+            raise InputError(
+                f"{self.path} has format {summary['format']}, newer than {FORMAT_VERSION}: upgrade rl_control"
+            )
+        return summary
+
+    def update_summary(self, **changes: Any) -> None:
+        self._save_summary(self.summary() | changes)
+
+    def _save_summary(self, summary: dict[str, Any]) -> None:
+        write_atomically(self._summary, json.dumps(summary, indent=2).encode() + b"\n")
+
+    def scenario(self, overrides: Mapping[str, Any] | None = None) -> Scenario:
+        return build(self.summary()["scenario"], parameter_file.read(self.params) | dict(overrides or {}))
+
+    def resumed_scenario(self, named: str | None, overrides: Mapping[str, Any], mode: str) -> Scenario:
+        """The saved scenario with `overrides`, if they and the mode suit the trials already made."""
+        summary, saved = self.summary(), self.scenario()
+        if named and Path(named).stem != saved.name:
+            raise InputError(f"{self.path} is a run of {saved.name}, not of {named}")
+        if summary["deployment"]:
+            raise InputError(f"{self.path} is a deployment, with nothing to resume: use --policy again")
+        if (summary["mode"] == "robot") != (mode == "robot"):
+            need = "with" if summary["mode"] == "robot" else "without"
+            raise InputError(f"simulated and real trials must not mix: resume {self.path} {need} --robot")
+        scenario, before = saved.changed(overrides), saved.values()
+        for entry in scenario.declarations():
+            if entry.value != before[entry.key] and not entry.live and not entry.key.startswith(_FREE_ON_RESUMING):
+                raise InputError(f"{entry.key} cannot change on resuming: the saved trials depend on it")
+        self.trials()
+        return scenario
+
+    def reopen(self, scenario: Scenario) -> None:
+        """Carry on, under what may be changed settings."""
+        self.record_changes(scenario, len(self.trials()))
+        self.update_summary(status="running", reason="", solved=False)
+
+    def record_changes(self, scenario: Scenario, trials: int) -> list[dict[str, Any]]:
+        """Make `scenario` the run's own, and return all changes so far."""
+        before = self.scenario().values()
+        changes: list[dict[str, Any]] = self.summary()["changes"] + [
+            {"key": key, "from": before[key], "to": value, "trials": trials}
+            for key, value in scenario.values().items()
+            if value != before[key]
+        ]
+        self.save_scenario(scenario)
+        self.update_summary(changes=changes)
+        return changes
+
+    def adopt_policy(self, data: bytes) -> None:
+        """Make this the folder of a deployment."""
+        write_atomically(self.policy, data)
+        self.update_summary(deployment=True, policy_trials=0)
+
+    def lock(self) -> AbstractContextManager[object]:
+        """Held for as long as a run writes here."""
+        try:
+            return FileLock(self._trials / ".lock").acquire(timeout=0)
+        except Timeout:
+            raise InputError(f"{self.path} is in use by a run that is still going") from None
+
+    def save_scenario(self, scenario: Scenario) -> None:
+        write_atomically(self.params, parameter_file.dump(scenario.values()))
+
+    def trials(self) -> list[TrialRecord]:
+        records = [artifacts.load(path, TrialRecord.from_artifact) for path in self._trials.glob("[0-9]*.safetensors")]
+        records.sort(key=lambda record: record.trial.index)
+        for index, record in enumerate(records):
+            if record.trial.index != index:
+                raise InputError(f"{self._trial_path(index)} is missing")
+        return records
+
+    def save_trial(self, record: TrialRecord) -> None:
+        write_atomically(self._trial_path(record.trial.index), record.to_artifact().to_bytes())
+
+    def _trial_path(self, index: int) -> Path:
+        return self._trials / f"{index:04}.safetensors"

@@ -1,0 +1,148 @@
+"""Which trial comes next, when to stop, and the books on experience."""
+
+from collections.abc import Callable, Mapping
+from itertools import takewhile
+from typing import Any
+
+from rl_control.core.artifacts import Artifact
+from rl_control.core.episode import Episode
+from rl_control.core.errors import RunError
+from rl_control.core.files import write_atomically
+from rl_control.experiment.run_folder import RunFolder
+from rl_control.experiment.trial import Kind, Outcome, Trial, TrialRecord, trials_to_learn_from
+from rl_control.experiment.updates import Update
+from rl_control.learners.base import Proposal
+
+_FAILURES_IN_A_ROW = 3
+
+
+class Supervision:
+    """Carries on from whatever `folder` holds, so a new run and a resumed one are the same thing.
+
+    A policy is tested once its learner is confident, or once it has reached the goal. The tests that it passes
+    in a row are validation. Every other trial is experience, and a failure turns those tests into experience too.
+    """
+
+    def __init__(self, folder: RunFolder, say: Callable[[str], object]) -> None:
+        self._folder, self.say = folder, say
+        self.scenario, self.records, self.summary = folder.scenario(), folder.trials(), folder.summary()
+        self.policy: Update | None = None
+        if folder.policy.exists() and self.summary["policy_trials"] is not None:
+            self.policy = Update(folder.policy.read_bytes(), self.summary["policy_trials"])
+        self._failures = 0
+
+    @property
+    def episodes(self) -> list[Episode]:
+        return [record.episode for record in self.records]
+
+    @property
+    def wanted(self) -> int:
+        """How many trials the next policy must have learned from."""
+        return trials_to_learn_from(self.records)
+
+    @property
+    def awaiting_policy(self) -> bool:
+        return self.policy is None or self.policy.trials != self.wanted
+
+    def accept_model(self, update: Update) -> None:
+        if update.data:
+            write_atomically(self._folder.model, update.data)
+        self._account("model", update)
+
+    def accept_policy(self, update: Update) -> None:
+        proposal = Proposal.from_artifact(Artifact.from_bytes(update.data))
+        self.scenario.check_policy(proposal.policy)
+        self.policy = update
+        if proposal.predicted_cost is not None:  # random exploration is nothing to deploy
+            write_atomically(self._folder.policy, update.data)
+            self.summary["policy_trials"] = update.trials
+            self.say(f"new policy: {proposal.predicted_success:.0%} success predicted")
+        self._account("policy", update)
+
+    def next_trial(self) -> Trial | None:
+        """The next order, or None when the run is over."""
+        assert self.policy
+        proposal, settings, passed = self._proposal(), self.scenario.experiment, len(self._confirmations())
+        if passed >= settings.confirmations:
+            return None
+        spare = round((settings.max_experience - self._seconds(self.records[: self.wanted])) / self.scenario.task.dt)
+        index = len(self.records)
+        promising = proposal.predicted_cost is not None and (
+            passed or proposal.predicted_success >= settings.confidence or self.records[-1].outcome == "reached"
+        )
+        if promising and spare >= 0:
+            return Trial(index, "test", self.policy.id, 2 * proposal.steps, proposal.deadline)
+        kind: Kind = "exploration" if proposal.predicted_cost is None else "learning"
+        return Trial(index, kind, self.policy.id, min(proposal.steps, spare)) if spare > 0 else None
+
+    def record(self, trial: Trial, outcome: Outcome, episode: Episode) -> TrialRecord:
+        """Put a finished trial on disk."""
+        proposal = self._proposal()
+        cost = float(self.scenario.make_task().cost(episode.states[1 : proposal.steps + 1].T).mean())
+        expected = proposal.predicted_cost, proposal.predicted_success
+        record = TrialRecord(trial, outcome, outcome != "passed", cost, *expected, episode, proposal.forecast)
+        self._folder.save_trial(record)
+        self.records.append(record)
+        self.save()
+        self.say(
+            f"trial {trial.index + 1} ({trial.kind}, {self._seconds([record]):.2f} s): {outcome}, mean cost {cost:.2f}, "
+            f"experience {self.summary['experience_s']:.2f} s"
+        )
+        return record
+
+    def spend(self, seconds: float) -> None:
+        """Count time for which the plant was driven, in a trial or not."""
+        self.summary["interaction_s"] = round(self.summary["interaction_s"] + seconds, 6)
+
+    def note_fault(self, fault: str) -> None:
+        self.summary["faults"].append({"fault": fault, "trials": len(self.records)})
+        self.save()
+
+    def change(self, changes: Mapping[str, Any]) -> None:
+        """Record settings that were changed live."""
+        self.scenario = self.scenario.changed(changes)
+        self.summary["changes"] = self._folder.record_changes(self.scenario, len(self.records))
+
+    def save(self, **facts: Any) -> None:
+        confirmations = self._confirmations()
+        experience = self.records[: len(self.records) - len(confirmations)]
+        self.summary |= facts | {
+            "experience_s": self._seconds(experience),
+            "env_steps": sum(record.episode.steps for record in experience),
+            "validation_s": self._seconds(confirmations),
+            "trials": [
+                {"kind": record.trial.kind, "duration_s": self._seconds([record]), **record.facts()}
+                for record in self.records
+            ],
+        }
+        self._folder.update_summary(**self.summary)
+
+    def conclude(self) -> None:
+        """Close the books, once there is no next trial."""
+        settings = self.scenario.experiment
+        if len(self._confirmations()) >= settings.confirmations:
+            self.save(status="solved", solved=True, reason=f"passed {len(self._confirmations())} tests in a row")
+        else:
+            self.save(status="unsolved", reason=f"experiment.max_experience ({settings.max_experience:g} s) is used up")
+
+    def _account(self, stage: str, update: Update) -> None:
+        self.summary["compute_s"] += update.compute_s
+        if update.error:
+            self.summary["failed_updates"].append({"stage": stage, "trials": update.trials, "error": update.error})
+            self.say(f"the {stage} update failed, so the last good {stage} stays: {update.error}")
+        self.save()
+        failed = {entry["trials"] for entry in self.summary["failed_updates"]}
+        if stage == "policy":
+            self._failures = self._failures + 1 if update.trials in failed else 0
+        if self._failures >= _FAILURES_IN_A_ROW:
+            raise RunError(f"{self._failures} updates in a row failed: {self.summary['failed_updates'][-1]['error']}")
+
+    def _proposal(self) -> Proposal:
+        assert self.policy
+        return Proposal.from_artifact(Artifact.from_bytes(self.policy.data))
+
+    def _confirmations(self) -> list[TrialRecord]:
+        return list(takewhile(lambda record: record.outcome == "passed", reversed(self.records)))
+
+    def _seconds(self, records: list[TrialRecord]) -> float:
+        return round(sum(record.episode.steps for record in records) * self.scenario.task.dt, 9)

@@ -1,0 +1,91 @@
+"""One trial: its order, running it a step at a time, and its record."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from rl_control.control.policy import Policy
+from rl_control.core.arrays import Array
+from rl_control.core.artifacts import Artifact
+from rl_control.core.episode import Episode
+from rl_control.tasks.base import NEARLY, Task
+
+Kind = Literal["check", "exploration", "learning", "test", "deployment"]
+Outcome = Literal["reached", "missed", "passed", "failed", "cut short"]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """An order to run a policy, known by its `policy_id`. A test must be near the goal from `deadline` on."""
+
+    index: int
+    kind: Kind
+    policy_id: str
+    steps: int
+    deadline: int = 0
+
+
+class TrialRunner:
+    """Judges a trial from estimated states alone, and ends a test as soon as it has failed."""
+
+    def __init__(self, trial: Trial, policy: Policy, task: Task) -> None:
+        self.trial, self._policy, self._task = trial, policy, task
+        self._limits = task.channels.position_limits.tolist()
+        self.steps = 0
+        self.outcome: Outcome = "cut short"
+        policy.reset()
+
+    def step(self, state: Array) -> Array | None:
+        """The input for this step, or None once the trial is over."""
+        trial = self.trial
+        if any(abs(position) > limit for position, limit in zip(state.tolist(), self._limits, strict=False)):
+            return None
+        if trial.kind == "test":
+            holding = self.steps >= trial.steps - self._task.settings.hold_steps
+            if (holding or self.steps >= trial.deadline) and not self._task.in_goal(state, 1 if holding else NEARLY):
+                self.outcome = "failed"
+                return None
+        if trial.kind != "deployment" and self.steps >= trial.steps:
+            self.outcome = "passed" if trial.kind == "test" else "reached" if self._task.in_goal(state) else "missed"
+            return None
+        self.steps += 1
+        return self._policy.act(state)
+
+
+@dataclass(frozen=True)
+class TrialRecord:
+    """A finished trial. `forecast` was made before it ran, and `learn` says whether an update follows it."""
+
+    trial: Trial
+    outcome: Outcome
+    learn: bool
+    cost: float
+    predicted_cost: float | None
+    predicted_success: float
+    episode: Episode
+    forecast: Array | None
+
+    kind = "trial/record"
+
+    def facts(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name not in ("trial", "episode", "forecast")}
+
+    def to_artifact(self) -> Artifact:
+        arrays = vars(self.episode) | ({} if self.forecast is None else {"forecast": self.forecast})
+        return Artifact(self.kind, {"trial": asdict(self.trial), "result": self.facts()}, arrays)
+
+    @classmethod
+    def from_artifact(cls, artifact: Artifact) -> "TrialRecord":
+        def read(_: Artifact) -> "TrialRecord":
+            manifest, arrays = artifact.manifest, artifact.arrays
+            episode = Episode(arrays["states"], arrays["inputs"], arrays["observed"])
+            return cls(
+                Trial(**manifest["trial"]), episode=episode, forecast=arrays.get("forecast"), **manifest["result"]
+            )
+
+        return artifact.build({cls.kind: read})
+
+
+def trials_to_learn_from(records: Iterable[TrialRecord]) -> int:
+    """How many trials the next policy must have learned from: all but the tests just passed."""
+    return max((record.trial.index + 1 for record in records if record.learn), default=0)

@@ -1,0 +1,89 @@
+"""The two stages of learning. Each keeps its last good result when an update fails."""
+
+import hashlib
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from threadpoolctl import threadpool_limits
+
+from rl_control.core.artifacts import Artifact
+from rl_control.core.episode import Episode
+from rl_control.core.seeds import stream
+from rl_control.experiment.scenario import Scenario
+from rl_control.learners.base import Proposal
+
+
+@dataclass(frozen=True)
+class Update:
+    """A model or a policy, as the bytes of its artifact, made after `trials` trials."""
+
+    data: bytes
+    trials: int
+    compute_s: float = 0.0
+    error: str = ""
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()[:16]
+
+
+def _attempt(work: Callable[[], Artifact], fallback: Callable[[], bytes], trials: int) -> Update:
+    # One thread: the matrices are small, the control loop needs the other core, and results stay the same.
+    with threadpool_limits(1):
+        started = time.thread_time()
+        try:
+            data, error = work().to_bytes(), ""
+        except (ArithmeticError, ValueError, RuntimeError, MemoryError) as failure:
+            data, error = fallback(), f"{type(failure).__name__}: {failure}"
+        return Update(data, trials, time.thread_time() - started, error)
+
+
+class ModelStage:
+    def __init__(self, scenario: Scenario) -> None:
+        self._fitter, self._last = scenario.make_fitter(), b""
+
+    def prepare(self) -> None:
+        self._fitter.prepare()
+
+    def update(self, episodes: Sequence[Episode], scenario: Scenario) -> Update:
+        update = _attempt(
+            lambda: self._fitter.fit(episodes, scenario.model).to_artifact(), lambda: self._last, len(episodes)
+        )
+        self._last = update.data
+        return update
+
+
+class PolicyStage:
+    """`period` is how often the guard sees the state. `last` is the latest policy that was learned."""
+
+    def __init__(self, scenario: Scenario, period: float) -> None:
+        self._learner, self._envelope = scenario.make_learner(), scenario.guard.envelope(scenario.plant, period)
+        self._observed = 0
+        self.last = b""
+
+    def prepare(self) -> None:
+        from rl_control.models import loading  # noqa: F401
+
+        self._learner.prepare()
+
+    def update(self, episodes: Sequence[Episode], model: bytes, scenario: Scenario) -> Update:
+        for episode in episodes[self._observed :]:
+            self._learner.observe(episode)
+        self._observed = len(episodes)
+        task, rng = scenario.make_task(), stream(scenario.experiment.seed, "policy", len(episodes))
+
+        def explore() -> Artifact:
+            return self._learner.explore(task, scenario.learner, rng).to_artifact()
+
+        def improve() -> Artifact:
+            from rl_control.models.loading import model_from
+
+            previous = Proposal.from_artifact(Artifact.from_bytes(self.last)).policy if self.last else None
+            fitted = model_from(Artifact.from_bytes(model))
+            return self._learner.update(fitted, previous, task, self._envelope, scenario.learner, rng).to_artifact()
+
+        update = _attempt(improve if model else explore, lambda: self.last or explore().to_bytes(), len(episodes))
+        if model and not update.error:
+            self.last = update.data
+        return update

@@ -1,0 +1,1 @@
+"""Algorithms that turn experience into policies."""

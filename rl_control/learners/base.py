@@ -1,0 +1,76 @@
+"""The interface of a learner. A learner owns no loop, so nodes and the in-process trainer call the same methods."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from rl_control.control.envelope import Envelope
+from rl_control.control.loading import policy_from
+from rl_control.control.policy import Policy
+from rl_control.core.arrays import Array
+from rl_control.core.artifacts import Artifact
+from rl_control.core.episode import Episode
+from rl_control.core.settings import Settings
+from rl_control.models.base import Model
+from rl_control.tasks.base import Task
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A policy, how to try it, and what the learner expects of it. This is what a policy file holds.
+
+    steps: the length of a trial; a test is twice as long.
+    deadline: the step from which a test that is going well is near the goal.
+    forecast: the 2.5, 50 and 97.5 percentiles of the states in a test, (3, steps + 1, state).
+    """
+
+    policy: Policy
+    steps: int
+    deadline: int = 0
+    predicted_success: float = 0.0
+    predicted_cost: float | None = None
+    forecast: Array | None = None
+
+    def to_artifact(self) -> Artifact:
+        policy = self.policy.to_artifact()
+        facts = {name: value for name, value in vars(self).items() if name not in ("policy", "forecast")}
+        forecast = {} if self.forecast is None else {"forecast": self.forecast}
+        return Artifact(policy.kind, policy.manifest | {"proposal": facts}, policy.arrays | forecast)
+
+    @classmethod
+    def from_artifact(cls, artifact: Artifact) -> "Proposal":
+        arrays = dict(artifact.arrays)
+        forecast = arrays.pop("forecast", None)
+        policy = policy_from(replace(artifact, arrays=arrays))
+        return cls(policy, forecast=forecast, **artifact.manifest.get("proposal", {"steps": 0}))
+
+
+class Learner(ABC):
+    """What `learner.type` names. The task and settings come with each call, because they can change live."""
+
+    settings_type: ClassVar[type[Settings]]
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Do slow one-off work, such as compiling, before the first update."""
+
+    @abstractmethod
+    def observe(self, episode: Episode) -> None: ...
+
+    @abstractmethod
+    def explore(self, task: Task, settings: Any, rng: np.random.Generator) -> Proposal:
+        """What to try when there is no model."""
+
+    @abstractmethod
+    def update(
+        self,
+        model: Model,
+        previous: Policy | None,
+        task: Task,
+        envelope: Envelope,
+        settings: Any,
+        rng: np.random.Generator,
+    ) -> Proposal:
+        """A better policy than `previous`, which it leaves unchanged. Outside `envelope`, the guard takes over."""

@@ -1,0 +1,1 @@
+"""PILCO: policy search through functions drawn from a model's posterior."""

@@ -1,0 +1,64 @@
+"""Where particles start, and what disturbs them, judging by experience alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rl_control.core.arrays import Array, rms
+from rl_control.core.episode import Episode
+from rl_control.learners.pilco.objective import Particles
+from rl_control.models.base import Model
+from rl_control.tasks.base import Task
+
+_NEAR_TARGET = 0.25  # share of training particles that start there, so that balancing is learned from the outset
+_MARGIN = 0.03  # of each state's scale: how much wider than expected training particles start
+
+
+class Imagination:
+    def __init__(self, model: Model, task: Task, episodes: Sequence[Episode]) -> None:
+        self.model, self.task = model, task
+        channels = task.channels
+        states = np.vstack([episode.states for episode in episodes])
+        firsts = np.array([episode.states[0] for episode in episodes])
+        self._first_states = channels.difference(firsts.T, np.zeros(channels.size))
+        # The smoothed state shares the filter's errors in part, so their difference understates them.
+        errors = rms(np.vstack([episode.observed for episode in episodes]) - states)
+        self._observation_error = np.maximum(1.5 * errors, model.disturbance / 2)
+
+        joints = len(channels.joints)
+        speeds = np.maximum(rms(states[:, joints:]), 0.1)
+        # Relative to its speed, a slider is given as much room as an angle has in one radian.
+        pace = speeds[channels.angles].mean() if len(channels.angles) else 1.0
+        reach = np.minimum(2 * speeds / pace, channels.position_limits)
+        reach[channels.angles] = 1
+        memory = np.resize(2 * channels.input_limits, model.size - channels.size)
+        self.scales: Array = np.concatenate([reach, speeds, memory])
+        self.start: Array = self.padded(self._first_states.mean(axis=1))
+        self.target: Array = self.padded(task.target)
+
+    def padded(self, values: Array) -> Array:
+        """The plant's states with zeros for the remembered inputs."""
+        return np.concatenate([values, np.zeros((self.model.size - len(values), *values.shape[1:]))])
+
+    def test(self, steps: int, count: int, rng: np.random.Generator) -> Particles:
+        """Particles that start as real trials do."""
+        return self._particles(self._starts(count, rng), steps, rng)
+
+    def training(self, count: int, rng: np.random.Generator) -> Particles:
+        """Particles that start a little worse than real trials do, or near the target."""
+        starts, near = self._starts(count, rng), round(_NEAR_TARGET * count)
+        jitter = _MARGIN * self.scales[: len(starts), None] * rng.standard_normal(starts.shape)
+        starts[:, :near] = self.task.target[:, None] + 2 * jitter[:, :near]
+        return self._particles(starts + jitter, self.task.settings.steps, rng)
+
+    def _starts(self, count: int, rng: np.random.Generator) -> Array:
+        """Half as the task declares; half about where trials really began, which on a rig is less tidy."""
+        starts = self.task.starts(count, rng)
+        starts[:, ::2] = rng.choice(self._first_states, (count + 1) // 2, axis=1)
+        return starts
+
+    def _particles(self, starts: Array, steps: int, rng: np.random.Generator) -> Particles:
+        shape = 2, steps, self.model.size, starts.shape[1]
+        deviations = np.array([self.padded(self._observation_error), self.padded(self.model.disturbance)], np.float32)
+        errors, disturbances = rng.standard_normal(shape, np.float32) * deviations[:, None, :, None]
+        return Particles(self.model.dynamics(steps, shape[3], rng), self.padded(starts), errors, disturbances)

@@ -1,0 +1,101 @@
+"""Policy search: many candidates start, and gradient steps go to those that keep winning."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rl_control.control.envelope import Envelope
+from rl_control.control.experts import LocalExperts
+from rl_control.control.policy import Policy
+from rl_control.core.arrays import Array
+from rl_control.core.episode import Episode
+from rl_control.learners.base import Proposal
+from rl_control.learners.pilco.imagination import Imagination
+from rl_control.learners.pilco.objective import Objective, simulate
+from rl_control.learners.pilco.plans import planned_policies
+from rl_control.learners.pilco.settings import PilcoSettings
+from rl_control.models.base import Model
+from rl_control.tasks.base import NEARLY, Task
+
+_ROUNDS = (5, 0.06), (2, 0.15), (1, 0.4)  # candidates kept, and the share of all gradient steps that each gets
+_REDRAW = 4  # gradient steps between fresh particles
+_JUDGES = 128  # particles that rank candidates and forecast the winner
+
+
+def search(
+    model: Model,
+    previous: Policy | None,
+    task: Task,
+    envelope: Envelope,
+    episodes: Sequence[Episode],
+    settings: PilcoSettings,
+    rng: np.random.Generator,
+) -> Proposal:
+    world = Imagination(model, task, episodes)
+    bounds = settings.travel * task.channels.position_limits
+    objective = Objective(task, envelope, world.scales, settings.effort_weight)
+
+    candidates = planned_policies(world, bounds, settings.plans, rng)
+    if isinstance(previous, LocalExperts) and previous.size == model.size:
+        candidates.append(previous)
+    for keep, share in _ROUNDS:
+        judges = world.test(task.settings.steps, _JUDGES if len(candidates) <= _ROUNDS[0][0] else _JUDGES // 4, rng)
+        candidates.sort(key=lambda policy: _promise(objective.costs(policy, judges)))
+        steps = round(share * settings.iterations)
+        candidates = [descend(policy, objective, world, steps, settings, rng) for policy in candidates[:keep]]
+    return forecast(candidates[0], world, rng)
+
+
+def _promise(costs: Array) -> float:
+    """Lower is better. The luckiest quarter counts extra: while the model is unsure, a policy that might work
+    teaches more than one that safely does nothing."""
+    ordered = np.sort(np.nan_to_num(costs, nan=np.inf))
+    return float(ordered.mean() + 2 * ordered[: len(ordered) // 4].mean())
+
+
+def descend(
+    policy: LocalExperts,
+    objective: Objective,
+    world: Imagination,
+    steps: int,
+    settings: PilcoSettings,
+    rng: np.random.Generator,
+) -> LocalExperts:
+    """Adam on gradients of unit length, with a step size that falls to a tenth."""
+    mean = {name: np.zeros_like(policy.arrays[name]) for name in policy.trainable}
+    square = dict(mean)
+    for step in range(steps):
+        if step % _REDRAW == 0:
+            particles = world.training(settings.particles, rng)
+        gradient = objective.gradient(policy, particles, settings.adjoint_clip)[1]
+        length = np.sqrt(sum(np.square(part, dtype=float).sum() for part in gradient.values()))
+        if not 0 < length < np.inf:
+            continue
+        rate = settings.learning_rate * (1 - 0.9 * step / steps)
+        rate *= np.sqrt(1 - 0.99 ** (step + 1)) / (1 - 0.8 ** (step + 1))
+        arrays = dict(policy.arrays)
+        for name, part in gradient.items():
+            mean[name] = 0.8 * mean[name] + 0.2 * part / length
+            square[name] = 0.99 * square[name] + 0.01 * (part / length) ** 2
+            arrays[name] = arrays[name] - _PACE[name] * rate * mean[name] / (np.sqrt(square[name]) + 1e-4)
+        policy = LocalExperts(policy.channels, policy.dt, arrays)
+    return policy
+
+
+_PACE = {"centres": 0.3, "offsets": 1.0, "gains": 2.0, "log_sharpness": 0.5}
+
+
+def forecast(policy: LocalExperts, world: Imagination, rng: np.random.Generator) -> Proposal:
+    """Run whole tests in the model, on particles that played no part in the search."""
+    task = world.task
+    steps = task.settings.steps
+    states = simulate(policy, world.test(2 * steps, _JUDGES, rng))[:, : task.channels.size].astype(float)
+    if not np.isfinite(states).all():
+        raise FloatingPointError("the model's predictions are not finite")
+    by_component = states.swapaxes(0, 1)
+    success, cost = task.succeeded(by_component).mean(), task.cost(by_component[:, 1 : steps + 1]).mean()
+    astray = np.flatnonzero(task.in_goal(by_component, NEARLY).mean(axis=1) < 0.9 * success)
+    deadline = max(steps, int(astray.max(initial=0)) + task.settings.hold_steps // 2)
+    return Proposal(
+        policy, steps, deadline, float(success), float(cost), np.percentile(states, [2.5, 50, 97.5], axis=2)
+    )

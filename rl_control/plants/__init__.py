@@ -1,0 +1,1 @@
+"""The physics of each machine, one file per plant."""

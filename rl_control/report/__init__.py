@@ -1,0 +1,1 @@
+"""Plots, the replay and report.html."""

@@ -1,0 +1,45 @@
+"""What a replay shows, for the page and the GIF alike."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rl_control.core.arrays import Array
+from rl_control.experiment.scenario import Scenario
+from rl_control.experiment.trial import TrialRecord
+
+
+@dataclass(frozen=True)
+class Clip:
+    """`points` is the plant's skeleton at each step: (steps, points, 2), forward and up."""
+
+    title: str
+    points: Array
+
+
+@dataclass(frozen=True)
+class Replay:
+    """`length` is that of all the links, and `track` the base's reach from the centre, if it is limited."""
+
+    clips: list[Clip]
+    dt: float
+    target: tuple[float, float]
+    length: float
+    track: float | None
+
+
+def replay(scenario: Scenario, records: Sequence[TrialRecord]) -> Replay:
+    plant, dt, clips, experience = scenario.plant, scenario.task.dt, [], 0.0
+    for record in records:
+        points = np.array([np.broadcast_arrays(*point) for point in plant.skeleton(record.episode.states.T, np)])
+        title = f"Trial {record.trial.index + 1}, {record.trial.kind}, after {experience:.3g} s"
+        clips.append(Clip(title, points.transpose(2, 0, 1)))
+        experience += record.episode.steps * dt
+    goal = np.array(plant.skeleton(scenario.make_task().target.tolist(), math))
+    first = plant.channels.joints[0]
+    track = first.limit if math.isfinite(first.limit) and not first.angular else None
+    return Replay(
+        clips, dt, tuple(goal[-1].tolist()), float(np.linalg.norm(np.diff(goal, axis=0), axis=1).sum()), track
+    )

@@ -1,0 +1,41 @@
+"""The plant and its target, drawn for RViz and Foxglove in the frame `world`."""
+
+import math
+from itertools import pairwise
+
+from geometry_msgs.msg import Point
+from visualization_msgs.msg import Marker, MarkerArray
+
+from rl_control.core.arrays import Array
+from rl_control.ros.messages import set_stamp
+from rl_control.tasks.base import Task
+
+
+class Drawing:
+    def __init__(self, task: Task) -> None:
+        self._plant = task.plant
+        goal = self._points(task.target)
+        size = sum(math.dist((a.x, a.z), (b.x, b.z)) for a, b in pairwise(goal))
+        self._links = _marker(0, Marker.LINE_STRIP, 0.05 * size, (0.85, 0.37, 0.01))
+        self._base = _marker(1, Marker.CUBE_LIST, 0.2 * size, (0.12, 0.37, 0.66))
+        target = _marker(2, Marker.SPHERE_LIST, 0.1 * size, (0.11, 0.62, 0.47))
+        target.points = goal[-1:]
+        self._array = MarkerArray(markers=[self._links, self._base, target])
+
+    def at(self, stamp: int, state: Array) -> MarkerArray:
+        self._links.points = self._points(state)
+        self._base.points = self._links.points[:1]
+        for marker in self._array.markers:
+            set_stamp(marker, stamp)
+        return self._array
+
+    def _points(self, state: Array) -> list[Point]:
+        return [Point(x=float(forward), z=float(up)) for forward, up in self._plant.skeleton(state.tolist(), math)]
+
+
+def _marker(number: int, kind: int, size: float, colour: tuple[float, float, float]) -> Marker:
+    marker = Marker(ns="plant", id=number, type=kind)
+    marker.header.frame_id = "world"
+    marker.scale.x = marker.scale.y = marker.scale.z = size
+    marker.color.r, marker.color.g, marker.color.b, marker.color.a = *colour, 1.0
+    return marker

@@ -1,0 +1,1 @@
+"""One module per node. A node only turns messages into library calls."""

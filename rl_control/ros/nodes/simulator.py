@@ -1,0 +1,78 @@
+"""The simulator: in lock-step with the guard's commands, or on the wall clock."""
+
+import time
+
+import numpy as np
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray, String
+
+from rl_control.core.clock import nanoseconds
+from rl_control.core.episode import Measurement
+from rl_control.core.errors import RunError
+from rl_control.experiment.lockstep import World
+from rl_control.experiment.scenario import Scenario
+from rl_control.ros.launch_plan import LaunchPlan
+from rl_control.ros.messages import label_of, unpack_json, with_effort, with_state
+from rl_control.ros.nodes.base import GraphNode
+
+
+class SimulatorNode(GraphNode):
+    def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario) -> None:
+        super().__init__(name, plan, scenario)
+        self._world = World(scenario)
+        self._simulator, channels = self._world.simulator, scenario.truth.channels
+        self._readings, self._truths = self.output("joint_states"), self.output("sim/truth")
+        self._reading, self._truth = JointState(name=channels.joint_names), JointState(name=channels.joint_names)
+        self._driven = np.eye(len(channels.joints))[
+            :, [channels.joint_names.index(row.joint) for row in channels.inputs]
+        ]
+        self._effort = scenario.truth.safe_input()
+        if self.lockstep:
+            self.listen("trial", self._on_trial)
+            self.listen("commands", self._on_stamped_command)
+        else:
+            self._epoch = time.time_ns() - time.monotonic_ns()
+            self._world.begin("trial", 0)
+            self._simulator.stamp = self._now()
+            self._sample_period = nanoseconds(scenario.task.dt) // self._simulator.samples_per_step
+            self.listen("commands", self._on_command)
+            self.create_timer(self._sample_period / 1e9, self._on_timer)
+
+    def housekeep(self, now: float) -> None:
+        super().housekeep(now)
+        if self.connected and (others := self.foreign_publishers("joint_states", "simulator")):
+            raise RunError(f"{others[0]} also publishes joint states here, and may be a real robot: use --namespace")
+
+    def _on_trial(self, message: String) -> None:
+        if order := unpack_json(message):
+            self._publish(self._world.begin("trial", order["index"]))
+
+    def _on_stamped_command(self, message: Float64MultiArray) -> None:
+        if label_of(message) == str(self._simulator.stamp):
+            self._effort = np.array(message.data)
+            for until in self._simulator.sample_stamps():
+                self._publish(self._simulator.advance(self._effort, until))
+
+    def _on_command(self, message: Float64MultiArray) -> None:
+        self._simulator.advance(self._effort, self._now())
+        self._effort = np.array(message.data)
+
+    def _on_timer(self) -> None:
+        reading = self._simulator.advance(self._effort, self._now())
+        if self.connected:
+            self._publish(reading)
+
+    def _now(self) -> int:
+        return self._epoch + time.monotonic_ns()
+
+    def _publish(self, reading: Measurement) -> None:
+        with_state(self._reading, reading.stamp, reading.values)
+        if not self.scenario.sim.sensor.velocities:
+            self._reading.velocity = []
+        self._readings(self._reading)
+        with_effort(self._truth, reading.stamp, self._driven @ self._effort)
+        self._truths(with_state(self._truth, reading.stamp, self._simulator.state))
+        self.counts["samples"] += 1
+
+
+create = SimulatorNode

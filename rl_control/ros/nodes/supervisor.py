@@ -1,0 +1,130 @@
+"""Orders trials, turns what happened into episodes, and keeps the run folder."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray, String, UInt8MultiArray
+from std_srvs.srv import Trigger
+
+from rl_control.core.episode import Measurement
+from rl_control.core.errors import RunError
+from rl_control.experiment.conductor import Conductor
+from rl_control.experiment.rig import Progress
+from rl_control.experiment.run_folder import RunFolder
+from rl_control.experiment.scenario import Scenario
+from rl_control.experiment.supervision import Supervision
+from rl_control.experiment.trial import Trial, TrialRecord
+from rl_control.experiment.updates import Update
+from rl_control.ros import messages
+from rl_control.ros.launch_plan import LaunchPlan
+from rl_control.ros.markers import Drawing
+from rl_control.ros.nodes.base import OK, Diagnosis, GraphNode
+
+_MARKER_PERIOD = 25_000_000  # ns
+
+
+class SupervisorNode(GraphNode):
+    def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario) -> None:
+        super().__init__(name, plan, scenario)
+        self._trials, self._episodes, self._policies = map(self.output, ("trial", "episode", "policy"))
+        self._runs, self._markers = self.output("run"), self.output("markers")
+        self._books = Supervision(RunFolder(Path(plan.folder)), self._say)
+        self._conductor = Conductor(self._books, self, plan.mode, plan.deploying)
+        self._drawing, self._drawn = Drawing(scenario.make_task()), 0
+        self._absent, self._started = set(plan.nodes), False
+        self._arming: Any = None
+        self.listen("ready", lambda message: self._absent.discard(messages.unpack_json(message)), depth=32)
+        self.listen("samples", self._on_samples)
+        self.listen("applied", self._on_applied)
+        self.listen(
+            "trial/progress", lambda message: self._conductor.on_progress(Progress(**messages.unpack_json(message)))
+        )
+        self.listen("model", self._on_model)
+        self.listen("policy", self._on_policy)
+        self.listen("guard/status", self._on_guard)
+        self.create_service(Trigger, "supervisor/next_trial", self._on_next_trial)
+        self._arm = self.create_client(Trigger, "guard/arm") if plan.mode == "realtime" else None
+
+    def send_order(self, trial: Trial | None) -> None:
+        self._trials(messages.pack_json(trial and asdict(trial)))
+
+    def send_policy(self, update: Update) -> None:
+        self._policies(messages.pack_update(update))
+
+    def send_record(self, record: TrialRecord) -> None:
+        self._episodes(messages.pack_bytes(record.to_artifact().to_bytes()))
+
+    def _say(self, text: str) -> None:
+        self.get_logger().info(text)
+
+    def _on_samples(self, message: Float64MultiArray) -> None:
+        estimate, samples = messages.unpack_samples(message, self.scenario.plant.channels.size)
+        self._conductor.on_step(estimate, samples)
+        if abs(estimate.stamp - self._drawn) >= _MARKER_PERIOD:
+            self._drawn = estimate.stamp
+            self._markers(self._drawing.at(estimate.stamp, estimate.values))
+
+    def _on_applied(self, message: JointState) -> None:
+        self._conductor.on_command(Measurement(messages.stamp_of(message), np.array(message.effort)))
+
+    def _on_model(self, message: UInt8MultiArray) -> None:
+        self._conductor.model = messages.unpack_update(message)
+
+    def _on_policy(self, message: UInt8MultiArray) -> None:
+        self._conductor.on_policy(messages.unpack_update(message))
+
+    def _on_guard(self, message: String) -> None:
+        status = messages.unpack_json(message)
+        self._conductor.armed = status["armed"]
+        if status["fault"]:
+            self._books.note_fault(status["fault"])
+            if self.plan.mode != "robot":
+                raise RunError(f"the guard faulted: {status['fault']}")
+
+    def _on_next_trial(self, _: Any, response: Any) -> Any:
+        response.success = self._conductor.release()
+        response.message = "starting" if response.success else f"no trial is held: {self._conductor.activity}"
+        return response
+
+    def on_settings(self, changes: dict[str, Any]) -> None:
+        super().on_settings(changes)
+        self._books.change(changes)
+
+    def poll(self, now: float) -> None:
+        if not self._started and not self._absent:
+            self._started = True
+            self._announce_run(over=False)
+            self._conductor.start()
+        if self._started:
+            self._conductor.advance(now)
+            self.done = self._conductor.finished
+
+    def housekeep(self, now: float) -> None:
+        super().housekeep(now)
+        refused = self._arming is None or (self._arming.done() and not self._arming.result().success)
+        if self._arm and self._started and refused and self._arm.service_is_ready():
+            self._arming = self._arm.call_async(Trigger.Request())  # a simulation needs no operator
+
+    def diagnose(self, now: float) -> Diagnosis:
+        summary = self._books.summary
+        values = {key: summary[key] for key in ("experience_s", "validation_s", "compute_s")} | {
+            "trials": len(summary["trials"]),
+            "last_cost": summary["trials"][-1]["cost"] if summary["trials"] else "",
+        }
+        return OK, self._conductor.activity if self._started else f"waiting for {sorted(self._absent)}", values
+
+    def close(self) -> None:
+        try:
+            self._conductor.stop()
+        finally:
+            self._announce_run(over=self.done)
+            super().close()
+
+    def _announce_run(self, over: bool) -> None:
+        self._runs(messages.pack_json({"id": self._books.summary["id"], "over": over}))
+
+
+create = SupervisorNode

@@ -1,0 +1,1 @@
+"""The simulated world: the only code that knows the truth."""

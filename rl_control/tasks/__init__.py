@@ -1,0 +1,1 @@
+"""What a plant should do: start states, costs and success."""

@@ -1,0 +1,47 @@
+"""From hanging at rest to balancing upright."""
+
+import math
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from rl_control.core.arrays import Array, wrap
+from rl_control.core.settings import setting
+from rl_control.tasks.base import Task, TaskSettings
+
+
+class SwingUpSettings(TaskSettings):
+    cost_width: float = setting(0.25, "Distance scale of the cost", unit="m", ge=0.001, le=100, live=True)
+    start_deviation: float = setting(0.01, "Standard deviation of each start state", ge=0, le=10)
+    angle_tolerance: float = setting(math.radians(10), "Largest lean of a link in the goal", unit="rad", gt=0, le=1.5)
+    position_tolerance: float = setting(0.1, "Largest offset of a slider in the goal", unit="m", gt=0, le=100)
+
+
+class SwingUp(Task):
+    """The cost is 1 - exp(-d^2 / 2 w^2), for the tip's distance d from its target and the cost width w."""
+
+    settings_type = SwingUpSettings
+    settings: SwingUpSettings
+
+    @cached_property
+    def target(self) -> Array:
+        state = np.zeros(self.channels.size)
+        state[self.channels.angles[:1]] = np.pi  # later links are relative, so they stay at 0
+        return state
+
+    def starts(self, count: int, rng: np.random.Generator) -> Array:
+        return self.settings.start_deviation * rng.standard_normal((self.channels.size, count))
+
+    def cost(self, states: Any, xp: ModuleType = np) -> Any:
+        forward, up = self.plant.skeleton(states, xp)[-1]
+        goal_forward, goal_up = self.plant.skeleton(self.target.tolist(), math)[-1]
+        squared_distance = (forward - goal_forward) ** 2 + (up - goal_up) ** 2
+        return 1 - xp.exp(-squared_distance / (2 * self.settings.cost_width**2))
+
+    def in_goal(self, states: Array, slack: float = 1.0) -> Array:
+        sliders = [index for index, joint in enumerate(self.channels.joints) if not joint.angular]
+        lean = wrap(np.cumsum(states[self.channels.angles], axis=0) - np.pi)
+        upright = (np.abs(lean) <= slack * self.settings.angle_tolerance).all(axis=0)
+        return np.asarray(upright & (np.abs(states[sliders]) <= slack * self.settings.position_tolerance).all(axis=0))
