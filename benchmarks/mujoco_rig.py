@@ -29,7 +29,8 @@ from std_msgs.msg import Float64MultiArray, String
 
 CART, POLE, STEP = "slider_to_cart", "cart_to_pendulum", 0.001
 MODEL = """<mujoco><option timestep="{step}" integrator="implicitfast"/><worldbody><body>
-  <joint type="slide" axis="1 0 0" range="-{half} {half}" damping="0.3" frictionloss="{friction}" solreffriction=".004 1"/>
+  <joint type="slide" axis="1 0 0" range="-{half} {half}" damping="0.3" frictionloss="{friction}"
+    solreffriction=".004 1"/>
   <geom type="box" size=".06 .04 .03" mass="{cart_mass}" contype="0"/>
   <body><joint type="hinge" axis="0 1 0" damping="0.001"/>
     <geom type="cylinder" fromto="0 0 0 0 0 -{length}" size=".006" mass="{pole_mass}" contype="0"/></body>

@@ -8,8 +8,6 @@ from typing import Any
 from rl_control.core.arrays import Array
 from rl_control.plants.base import Coaster, Plant
 
-_RETREAT = 0.1  # m/s; the most that a coaster is made to back away
-
 
 class Envelope:
     """Plans on `braking` times each input limit, `reaction` seconds late, and keeps `margin` of each travel free."""
@@ -29,17 +27,20 @@ class Envelope:
                 deceleration = self._braking * self._forces[coaster.input] / coaster.mass
                 yield coaster, max(wall - coaster.reach, 0.1 * wall), deceleration
 
-    def usage(self, states: Any, xp: ModuleType) -> Iterator[Any]:
-        """For each coaster, how far out it would come to rest, as a share of the way to its wall."""
+    def usage(self, states: Any, efforts: Any, xp: ModuleType) -> Iterator[Any]:
+        """For each coaster, how far out it would come to rest after `efforts` had held for the reaction time, as a
+        share of the way to its wall. Beyond 1, `confine` changes the input."""
         for coaster, wall, deceleration in self._coasters(states, xp):
-            braking_time = abs(coaster.velocity) / deceleration
-            yield abs(coaster.position + coaster.velocity * (self._reaction + braking_time / 2)) / wall
+            later = coaster.velocity + efforts[coaster.input] * (self._reaction / coaster.mass)
+            travel = (coaster.velocity + later) * (self._reaction / 2) + later * abs(later) / (2 * deceleration)
+            yield abs(coaster.position + travel) / wall
 
-    def confine(self, effort: Array, state: Array) -> Array:
+    def confine(self, effort: Array, state: Array, retreat: float = 0.1) -> Array:
         """The input nearest to `effort` after which, one reaction time later, every coaster can still stop.
 
         Towards a wall, with reaction time t and deceleration b, a coaster at c with velocity v may reach the
-        velocity w for which c + (v + w) t / 2 + w^2 / 2b is the wall.
+        velocity w for which c + (v + w) t / 2 + w^2 / 2b is the wall. Past the wall it is made to back away,
+        at up to `retreat`; with 0, it is only ever slowed.
         """
         effort, t = effort.copy(), self._reaction
         for coaster, wall, b in self._coasters(state.tolist(), math):
@@ -48,7 +49,7 @@ class Envelope:
                 velocity = side * coaster.velocity
                 room = wall - side * coaster.position - velocity * t / 2
                 allowed = math.sqrt((b * t / 2) ** 2 + 2 * b * room) - b * t / 2 if room > 0 else 2 * room / t
-                bounds.append(side * coaster.mass * (max(allowed, -_RETREAT) - velocity) / t)
+                bounds.append(side * coaster.mass * (max(allowed, -retreat) - velocity) / t)
             low, high = bounds
             if low > high:  # the wall ahead matters more than the one behind
                 low = high = high if coaster.velocity > 0 else low

@@ -95,11 +95,7 @@ class Guard:
             return self.envelope.confine(self._request, state) if self.envelope.limited else self._request
         if not self.coasting(now) or not np.isfinite(state).all():
             return self._safe
-        halt = self.envelope.halt(state)
-        if halting:
-            return halt
-        brake = self.envelope.confine(self._safe, state)
-        return np.where((brake - self._safe) * (halt - self._safe) > 0, brake, self._safe)  # it may slow, never drive
+        return self.envelope.halt(state) if halting else self.envelope.confine(self._safe, state, retreat=0.0)
 
     def coasting(self, now: float) -> bool:
         return self.envelope.limited and now - self._moving_time < _STILL_FOR

@@ -46,9 +46,10 @@ def optimise(
     """Improve each guess in `commands`. Returns the paths and their costs.
 
     The cost is the sum of weights * (state - target, command)^2 / 2, with `weights` (steps, batch, state + input),
-    and a steep penalty on any state beyond +-`bounds`. Each guess has its own step size, in place of a line search.
+    and a steep penalty on any state beyond +-`bounds` (batch, state).
+    Each guess has its own step size, in place of a line search.
     """
-    walls = np.concatenate([bounds, np.full(commands.shape[2], np.inf)])
+    walls = np.hstack([bounds, np.full(commands.shape[1:], np.inf)])
     stiffness = 300 / walls**2
 
     def expansion(paths: Paths) -> tuple[Array, Array, Array]:

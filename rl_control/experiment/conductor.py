@@ -87,7 +87,9 @@ class Conductor:
         return self._held
 
     def advance(self, now: float) -> None:
-        if self._order and self._progress:
+        if self._order and self._order.kind == "parking":
+            self.finished = bool(self._progress) or not self.armed
+        elif self._order and self._progress:
             self._collect(now)
         else:
             self._log.trim(_IDLE_ROWS)
@@ -102,7 +104,7 @@ class Conductor:
 
     def stop(self) -> None:
         """Keep what there is of a trial that the end of the run interrupts."""
-        if self._order and self._progress and self._order.kind != "check":
+        if self._order and self._progress and self._order.kind not in ("check", "parking"):
             self._close_trial(self._broken_off())
         self._books.save()
 
@@ -174,7 +176,7 @@ class Conductor:
             trial = books.next_trial()
             if trial is None:
                 books.conclude()
-                self.finished = True
+                self._park()
                 return
             self._held = books.scenario.experiment.wait_for_operator and not self._released
             if self.armed and not self._held:
@@ -182,6 +184,13 @@ class Conductor:
                 if self._mode == "robot":  # the learners' link may have gone before the runner heard from them
                     self._outbox.send_policy(books.policy)
                 self._issue(trial)
+
+    def _park(self) -> None:
+        """A real plant is brought home before the run ends, by a trial of no steps."""
+        assert self._books.policy
+        self.finished = self._lockstep or not self.armed
+        if not self.finished:
+            self._issue(Trial(len(self._books.records), "parking", self._books.policy.id, 0))
 
     def _issue(self, trial: Trial) -> None:
         self._order, self._log, self._released = trial, Log(), False

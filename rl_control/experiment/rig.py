@@ -99,7 +99,7 @@ class Driver:
         if runner.trial.kind == "deployment":
             return
         self._order = None
-        self._homing = self._new_homing() if self._homes and runner.trial.kind != "check" else None
+        self._homing = self._new_homing() if self._homes and runner.trial.kind not in ("check", "parking") else None
         self._tell(Progress(runner.trial.index, self._start, last_command, end, steps, runner.outcome))
 
     def _home(self, state: Array) -> Array:

@@ -85,8 +85,8 @@ class Supervision:
         self.records.append(record)
         self.save()
         self.say(
-            f"trial {trial.index + 1} ({trial.kind}, {self._seconds([record]):.2f} s): {outcome}, mean cost {cost:.2f}, "
-            f"experience {self.summary['experience_s']:.2f} s"
+            f"trial {trial.index + 1} ({trial.kind}, {self._seconds([record]):.2f} s): {outcome}, "
+            f"mean cost {cost:.2f}, experience {self.summary['experience_s']:.2f} s"
         )
         return record
 

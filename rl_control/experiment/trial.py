@@ -10,7 +10,7 @@ from rl_control.core.artifacts import Artifact
 from rl_control.core.episode import Episode
 from rl_control.tasks.base import NEARLY, Task
 
-Kind = Literal["check", "exploration", "learning", "test", "deployment"]
+Kind = Literal["check", "exploration", "learning", "test", "parking", "deployment"]
 Outcome = Literal["reached", "missed", "passed", "failed", "cut short"]
 
 

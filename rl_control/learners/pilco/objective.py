@@ -1,5 +1,6 @@
 """A policy's expected cost under a model, estimated with particles, and its gradient."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
@@ -13,7 +14,7 @@ from rl_control.learners.pilco.adjoint import sweep
 from rl_control.models.base import Dynamics
 from rl_control.tasks.base import Task
 
-_WALL = 0.85
+_WALL = 0.85  # share of the safety envelope that is free to use
 _NUDGE = 4e-3  # for central differences of the cost; balances truncation against float32 rounding
 
 
@@ -57,7 +58,7 @@ class Objective:
     effort_weight: float
 
     def state_cost(self, states: Any, xp: ModuleType = np) -> Any:
-        """The task's cost, a wide bowl about the target, and a wall just short of where the guard would brake."""
+        """The task's cost and a wide bowl about the target. It depends on positions only."""
         total = self.task.cost(states, xp)
         for index, joint in enumerate(self.task.channels.joints):
             offset = states[index] - float(self.task.target[index])
@@ -65,35 +66,53 @@ class Objective:
                 total = total + 0.1 * (1 - xp.cos(offset))
             else:
                 total = total + 0.05 * xp.log(1 + (offset / float(self.scales[index])) ** 2)
-        for usage in self.envelope.usage(states, xp):
-            excess = usage - _WALL
-            total = total + xp.log(1 + (3 * (excess + abs(excess))) ** 2)
         return total
 
-    def costs(self, policy: LocalExperts, particles: Particles) -> Array:
-        """Each particle's cost."""
-        return self._costs(simulate(policy, particles).swapaxes(0, 1))
+    def drive_cost(self, drives: Any, xp: ModuleType = np) -> Any:
+        """A charge on effort, and a wall just short of where the guard would step in."""
+        limits = self.task.channels.input_limits.tolist()
+        efforts = drives[-len(limits) :]
+        total = sum(self.effort_weight * (effort / limit) ** 2 for effort, limit in zip(efforts, limits, strict=True))
+        for usage in self.envelope.usage(drives, efforts, xp):
+            excess = usage - _WALL
+            total = total + 0.5 * xp.log(1 + (5 * (excess + abs(excess))) ** 2)
+        return total
 
-    def _costs(self, drives: Array) -> Array:
-        limits = self.task.channels.input_limits
-        effort = (1 / limits**2) @ np.square(drives[-len(limits) :, :-1]).mean(axis=1)
-        return np.asarray(self.state_cost(drives[:, 1:]).mean(axis=0) + self.effort_weight * effort)
+    def overruled(self, drives: Array) -> Array:
+        """Whether the guard has stepped in by each step, (steps + 1, particles). What follows cannot be foreseen."""
+        usages = self.envelope.usage(drives, drives[-len(self.task.channels.inputs) :], np)
+        return np.logical_or.accumulate(np.max([np.zeros_like(drives[0]), *usages], axis=0) > 1, axis=0)
+
+    def promise(self, policy: LocalExperts, particles: Particles) -> float:
+        """How to rank policies; lower is better. A lucky particle's cost and closest approach count beside the mean:
+        while the model is unsure, a policy that might work teaches more than one that safely does nothing."""
+        drives = simulate(policy, particles).swapaxes(0, 1)
+        overruled = self.overruled(drives)
+        costs = np.where(overruled, 1, self.task.cost(drives)).mean(axis=0)
+        closest = np.where(overruled, 2, self.state_cost(drives)).min(axis=0)
+        return float(np.nan_to_num(costs.mean() + np.quantile(costs + 0.3 * closest, 0.125), nan=np.inf))
 
     def gradient(self, policy: LocalExperts, particles: Particles, clip: float) -> tuple[float, dict[str, Array]]:
         """The expected cost and its gradient, which is exact when `clip` is infinite."""
         steps, size, count = particles.errors.shape
-        channels, limits = self.task.channels, self.task.channels.input_limits
-        varied = channels.size if self.envelope.limited else len(channels.joints)  # only braking involves velocities
         drives = np.ascontiguousarray(simulate(policy, particles).swapaxes(0, 1))
+        positions, acted = drives[: len(self.task.channels.joints), 1:], drives[:, :-1]
 
-        nudges = _NUDGE * np.eye(varied, dtype=np.float32)[:, :, None, None]
-        states = drives[:varied, None, 1:]
-        by_state = np.zeros((size, steps, count), np.float32)
-        by_state[:varied] = self.state_cost(states + nudges) - self.state_cost(states - nudges)
-        by_state /= 2 * _NUDGE
-        by_input = drives[size:, :-1] * (2 * self.effort_weight / limits[:, None, None] ** 2).astype(np.float32)
+        by_drive = np.zeros_like(acted)
+        varied = slice(0 if self.envelope.limited else size, None)  # without walls, only the inputs cost anything
+        by_drive[varied] = _slopes(self.drive_cost, acted[varied])
+        by_state, by_input = np.zeros((size, steps, count), np.float32), by_drive[size:]
+        by_state[: len(positions)] = _slopes(self.state_cost, positions)
+        by_state[:, :-1] += by_drive[:size, 1:]
 
-        local = policy.linearised((drives[:size, :-1] + particles.errors.swapaxes(0, 1)).reshape(size, -1))
+        local = policy.linearised((acted[:size] + particles.errors.swapaxes(0, 1)).reshape(size, -1))
         feedback = np.ascontiguousarray(local.jacobian).reshape(-1, size, steps, count)
         sweep(particles.dynamics.jacobians(), feedback, by_state, by_input, self.scales, clip)
-        return float(self._costs(drives).mean()), local.gradient(by_input.reshape(len(limits), -1) / (steps * count))
+        cost = float(self.state_cost(positions).mean() + self.drive_cost(acted).mean())
+        return cost, local.gradient(by_input.reshape(len(by_input), -1) / (steps * count))
+
+
+def _slopes(cost: Callable[[Array], Array], points: Array) -> Array:
+    """By central differences, so that a task needs to state nothing but its cost."""
+    nudges = _NUDGE * np.eye(len(points), dtype=np.float32)[:, :, None, None]
+    return (cost(points[:, None] + nudges) - cost(points[:, None] - nudges)) / (2 * _NUDGE)

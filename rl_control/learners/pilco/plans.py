@@ -10,7 +10,7 @@ from rl_control.core.arrays import Array
 from rl_control.learners.pilco.imagination import Imagination
 
 _ITERATIONS = 30
-_ARRIVALS = 0.3, 0.6  # earliest and latest, as shares of the horizon
+_ARRIVALS = 0.3, 0.7  # earliest and latest, as shares of the horizon
 _EXPERTS = 24
 _SHARPNESS = 4
 _TRACKING = 3
@@ -27,7 +27,8 @@ def planned_policies(world: Imagination, bounds: Array, count: int, rng: np.rand
     on_state = (0.05 * (step < arrivals[:, None]) + 200 * (step == arrivals[:, None])) / world.scales**2
     weights = np.dstack([on_state, np.ones((length, count, width))])
     guesses = np.arctanh(random_inputs((length, count, width), model.dt, rng) * rng.uniform(0.2, 1, (count, 1)))
-    limits = np.concatenate([bounds, np.full(model.size - len(bounds), np.inf)])
+    # Paths that keep nearer the centre are slower, and speed takes room to brake, so they get all sorts of widths.
+    limits = np.concatenate([bounds, np.full(model.size - len(bounds), np.inf)]) * rng.uniform(0.4, 1, (count, 1))
     starts = np.tile(world.start, (count, 1))
     paths, _ = ilqr.optimise(model, starts, world.target, weights, limits, guesses, _ITERATIONS)
 

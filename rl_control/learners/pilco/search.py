@@ -7,7 +7,6 @@ import numpy as np
 from rl_control.control.envelope import Envelope
 from rl_control.control.experts import LocalExperts
 from rl_control.control.policy import Policy
-from rl_control.core.arrays import Array
 from rl_control.core.episode import Episode
 from rl_control.learners.base import Proposal
 from rl_control.learners.pilco.imagination import Imagination
@@ -18,6 +17,8 @@ from rl_control.models.base import Model
 from rl_control.tasks.base import NEARLY, Task
 
 _ROUNDS = (5, 0.06), (2, 0.15), (1, 0.4)  # candidates kept, and the share of all gradient steps that each gets
+_PACE = {"centres": 0.3, "offsets": 1.0, "gains": 2.0, "log_sharpness": 0.5}  # factors on the step size
+_WORSE = 0.05  # a loss of promise that is more than the price of robustness
 _REDRAW = 4  # gradient steps between fresh particles
 _JUDGES = 128  # particles that rank candidates and forecast the winner
 
@@ -38,19 +39,19 @@ def search(
     candidates = planned_policies(world, bounds, settings.plans, rng)
     if isinstance(previous, LocalExperts) and previous.size == model.size:
         candidates.append(previous)
+
+    def ranked(policies: list[LocalExperts]) -> list[LocalExperts]:
+        judges = world.test(task.settings.steps, _JUDGES if len(policies) <= 2 * _ROUNDS[0][0] else _JUDGES // 4, rng)
+        return sorted(policies, key=lambda policy: objective.promise(policy, judges))
+
+    # Descent can slide towards doing nothing, so each round's leader also goes on to the next as it was.
     for keep, share in _ROUNDS:
-        judges = world.test(task.settings.steps, _JUDGES if len(candidates) <= _ROUNDS[0][0] else _JUDGES // 4, rng)
-        candidates.sort(key=lambda policy: _promise(objective.costs(policy, judges)))
-        steps = round(share * settings.iterations)
-        candidates = [descend(policy, objective, world, steps, settings, rng) for policy in candidates[:keep]]
-    return forecast(candidates[0], world, rng)
-
-
-def _promise(costs: Array) -> float:
-    """Lower is better. The luckiest quarter counts extra: while the model is unsure, a policy that might work
-    teaches more than one that safely does nothing."""
-    ordered = np.sort(np.nan_to_num(costs, nan=np.inf))
-    return float(ordered.mean() + 2 * ordered[: len(ordered) // 4].mean())
+        leaders, steps = ranked(candidates)[:keep], round(share * settings.iterations)
+        candidates = [*(descend(policy, objective, world, steps, settings, rng) for policy in leaders), leaders[0]]
+    polished, rough = candidates
+    judges = world.test(task.settings.steps, _JUDGES, rng)
+    slid = objective.promise(polished, judges) > objective.promise(rough, judges) + _WORSE
+    return forecast(rough if slid else polished, objective, world, rng)
 
 
 def descend(
@@ -82,18 +83,17 @@ def descend(
     return policy
 
 
-_PACE = {"centres": 0.3, "offsets": 1.0, "gains": 2.0, "log_sharpness": 0.5}
-
-
-def forecast(policy: LocalExperts, world: Imagination, rng: np.random.Generator) -> Proposal:
+def forecast(policy: LocalExperts, objective: Objective, world: Imagination, rng: np.random.Generator) -> Proposal:
     """Run whole tests in the model, on particles that played no part in the search."""
     task = world.task
     steps = task.settings.steps
-    states = simulate(policy, world.test(2 * steps, _JUDGES, rng))[:, : task.channels.size].astype(float)
+    drives = simulate(policy, world.test(2 * steps, _JUDGES, rng))
+    states = drives[:, : task.channels.size].astype(float)
     if not np.isfinite(states).all():
         raise FloatingPointError("the model's predictions are not finite")
     by_component = states.swapaxes(0, 1)
-    success, cost = task.succeeded(by_component).mean(), task.cost(by_component[:, 1 : steps + 1]).mean()
+    success = (task.succeeded(by_component) & ~objective.overruled(drives.swapaxes(0, 1))[-1]).mean()
+    cost = task.cost(by_component[:, 1 : steps + 1]).mean()
     astray = np.flatnonzero(task.in_goal(by_component, NEARLY).mean(axis=1) < 0.9 * success)
     deadline = max(steps, int(astray.max(initial=0)) + task.settings.hold_steps // 2)
     return Proposal(

@@ -1,0 +1,10 @@
+"""Run the named benchmarks, or all of them, one at a time."""
+
+import subprocess
+import sys
+
+ALL = "learning", "gradient", "whole_run", "rig_learning", "latency", "faults", "remote_learners", "endurance"
+
+for name in sys.argv[1:] or ALL:
+    print(f"# {name}", flush=True)
+    subprocess.run([sys.executable, "-u", "-m", f"benchmarks.{name}"], check=True)
