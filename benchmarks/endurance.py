@@ -30,11 +30,13 @@ def main() -> None:
         run.stop()
     for name, column in zip(processes, np.transpose(memory), strict=True):
         print(
-            f"{name}: {column[0]:.1f} MB after 1 minute, {column[SETTLING - 1]:.1f} after {SETTLING}, {column[-1]:.1f} after {MINUTES}"
+            f"{name}: {column[0]:.1f} MB after 1 minute, {column[SETTLING - 1]:.1f} after {SETTLING}, "
+            f"{column[-1]:.1f} after {MINUTES}"
         )
     size = sum(path.stat().st_size for path in (run.folder / "bag").iterdir()) / 1e6
     print(
-        f"upright {np.mean(upright):.2%} of the time; stops hit {hits:.0f}; faults {run.summary['faults']}; bag {size:.0f} MB"
+        f"upright {np.mean(upright):.2%} of the time; stops hit {hits:.0f}; "
+        f"faults {run.summary['faults']}; bag {size:.0f} MB"
     )
 
 

@@ -34,7 +34,7 @@ def first(episodes: list[Episode], count: int) -> list[Episode]:
 
 def torchrl_gradient(episodes: list[Episode], steps: int) -> Callable[[], None]:
     def stacked(pick: Callable[[Episode], np.ndarray]) -> torch.Tensor:
-        return torch.tensor(np.vstack([pick(episode) for episode in episodes]), dtype=torch.float32)
+        return torch.tensor(np.vstack([pick(episode) for episode in episodes]))
 
     data = {
         "observation": stacked(lambda episode: episode.states[:-1]),
@@ -80,6 +80,7 @@ def compare(folder: RunFolder, count: int, steps: int) -> None:
 def main() -> None:
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
+    torch.set_default_dtype(torch.float64)  # in float32, TorchRL cannot factorise these data
     folder = RunFolder(trained("cartpole", FIRST_SEED))
     with threadpool_limits(1):
         for count, steps in SIZES:

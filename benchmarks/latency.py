@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.common import FIRST_SEED, read, scratch, trained
 from benchmarks.harness import Lab, Run, wait_for
 
-SECONDS = 30
+SECONDS = 20
 
 
 def answers(log: Path, start: float, end: float) -> np.ndarray:
@@ -46,7 +46,7 @@ def relay(lab: Lab) -> None:
         lab.start([sys.executable, Path(__file__).with_name("relay.py"), hop, 0.05])
 
 
-def product(*arguments: object, until: str = "armed") -> Callable[[Lab], Run]:
+def product(*arguments: object, until: str = "") -> Callable[[Lab], Run]:
     def start(lab: Lab) -> Run:
         run = lab.run("cartpole_rig", "--robot", *arguments)
         lab.arm()
@@ -58,12 +58,13 @@ def product(*arguments: object, until: str = "armed") -> Callable[[Lab], Run]:
 
 def main() -> None:
     policy = trained("cartpole_rig", FIRST_SEED) / "policy.safetensors"
-    bare = measure("bare relay, 3 hops", 0.05, relay)
-    ours = measure("deployed", 0.05, product("--policy", policy))
-    print(f"  {ours / bare:.2f}x the relay's median")
+    for _ in range(3):  # in turn, because wake-up times drift with the machine
+        bare = measure("bare relay, 3 hops", 0.05, relay)
+        ours = measure("deployed", 0.05, product("--policy", policy))
+        print(f"  {ours / bare:.2f}x the relay's median")
     measure("deployed, 1 kHz sensor", 0.05, product("--policy", policy), rate=1000)
     measure("learner busy", 0.05, product("--set=learner.iterations=100000", until="trial 1 "))
-    fast = "task.dt=0.005", "guard.timeout=10"
+    fast = "task.dt=0.005", "guard.timeout=10", "plant.track_length=.inf"  # braking would add commands to the count
     policy = trained("cartpole_rig", FIRST_SEED, *fast, "experiment.max_experience=2", "learner.iterations=0")
     arguments = "--policy", policy / "policy.safetensors", *(f"--set={text}" for text in fast)
     measure("deployed at 200 Hz, 1 kHz sensor", 0.005, product(*arguments), rate=1000)

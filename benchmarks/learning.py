@@ -44,7 +44,8 @@ def main() -> None:
             upright = dt * np.flatnonzero(np.cos(last.states[:, 1]) > -0.985).max()
             print(
                 f"{variant}: {result['successes']} of 50 from {result['experience_s']:g} s; its last test has "
-                f"{last.steps} steps, is upright after {upright:.2f} s, reaches {np.abs(last.states[:, 0]).max():.2f} m, "
+                f"{last.steps} steps, is upright after {upright:.2f} s, "
+                f"reaches {np.abs(last.states[:, 0]).max():.2f} m, "
                 f"and uses {np.square(last.inputs).sum() * dt:.0f} N^2 s"
             )
 

@@ -45,7 +45,8 @@ def inside(other: str) -> None:
         print(f"link down: {describe(answers(lab.scratch / 'log.json', *span), 0.05)}")
     summary = run.summary
     print(
-        f"{summary['status']} from {summary['experience_s']:g} s; faults {summary['faults']}; stops hit {truth[-1][1].data[2]:.0f}"
+        f"{summary['status']} from {summary['experience_s']:g} s; faults {summary['faults']}; "
+        f"stops hit {truth[-1][1].data[2]:.0f}"
     )
 
 

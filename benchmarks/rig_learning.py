@@ -21,7 +21,8 @@ def attempt(seed: int) -> None:
         run.process.wait(900)
         summary, rows = run.summary, np.array([message.data for _, message in truth])
         print(
-            f"seed {seed}: {summary['status']} from {summary['experience_s']:g} s, in {time.monotonic() - started:.0f} s; "
+            f"seed {seed}: {summary['status']} from {summary['experience_s']:g} s, "
+            f"in {time.monotonic() - started:.0f} s; "
             f"delay found {1e3 * rl_control.load_model(run.folder / 'model.safetensors').delay:.1f} ms; "
             f"farthest {np.abs(rows[:, 0]).max():.2f} m; stops hit {rows[-1, 2]:.0f}; faults {len(summary['faults'])}"
         )

@@ -3,11 +3,17 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import gymnasium
+
 if TYPE_CHECKING:
     from rl_control.control.policy import Policy
     from rl_control.models.base import Model
 
 __all__ = ["load_model", "load_policy"]
+
+gymnasium.register(
+    "rl_control/CartPoleSwingUp-v0", "rl_control.experiment.environments:make", kwargs={"scenario": "cartpole"}
+)
 
 
 def load_policy(path: str | Path) -> "Policy":

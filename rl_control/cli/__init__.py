@@ -33,7 +33,7 @@ def parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0 when done or stopped by the user, 1 when unsolved or faulted, and 2 for bad input."""
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[name] = "1"  # before NumPy loads: idle pools of threads only take time from the control loop
+        os.environ[name] = "1"  # for torch and the nodes: idle pools of threads only take time from the control loop
     try:
         options = parser().parse_args(argv)
         return int(options.execute(options))

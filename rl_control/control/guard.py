@@ -36,7 +36,7 @@ class Guard:
         self._limits = self._channels.input_limits.tolist()
         self._request = self._safe
         self._state: Array | None = None
-        self._state_time = self._moving_time = -math.inf
+        self._state_time = self._request_time = self._moving_time = -math.inf
         self._request_due = math.inf
         self.armed, self.fault = False, ""
 
@@ -45,10 +45,12 @@ class Guard:
 
     def arm(self, now: float) -> str:
         """Arm, or return the reason not to."""
-        if self._state is None or self.state_age(now) > self._timeout:
+        if (state := self._fresh_state(now)) is None:
             return "there is no fresh state"
-        if problem := self._problem(self._state):
+        if problem := self._problem(state):
             return problem
+        if now - self._request_time > self._timeout:  # never, with no timeout
+            return "the controller is not answering"
         if not self.armed:
             self.armed, self.fault, self._request, self._request_due = True, "", self._safe, math.inf
         return ""
@@ -66,6 +68,9 @@ class Guard:
         self._state, self._state_time = state, now
         if problem := self._problem(state):
             self.disarm(now, problem)
+            if not self._is_sound(state):
+                self._state = None  # nothing can be steered by it
+                return
         if not self.armed and self.coasting(now) and self._moving():
             self._moving_time = now
 
@@ -79,21 +84,20 @@ class Guard:
             self._request = np.array(
                 [min(max(v, -limit), limit) for v, limit in zip(values, self._limits, strict=True)]
             )
-            self._request_due = math.inf
+            self._request_time, self._request_due = now, math.inf
         else:
             self.disarm(now, f"the controller asked for {values}")
 
     def command(self, now: float, halting: bool = False) -> Array:
         """What to send now. While `halting`, a disarmed guard stops the plant where it is, not only at the ends."""
-        state = self._state
-        if state is None or self.state_age(now) > self._timeout:
+        if (state := self._fresh_state(now)) is None:
             self.disarm(now, "the state is stale")
             return self._safe
         if now > self._request_due:
             self.disarm(now, "the controller's command is stale")
         if self.armed:
             return self.envelope.confine(self._request, state) if self.envelope.limited else self._request
-        if not self.coasting(now) or not np.isfinite(state).all():
+        if not self.coasting(now):
             return self._safe
         return self.envelope.halt(state) if halting else self.envelope.confine(self._safe, state, retreat=0.0)
 
@@ -101,7 +105,7 @@ class Guard:
         return self.envelope.limited and now - self._moving_time < _STILL_FOR
 
     def must_halt(self, now: float) -> bool:
-        return self.coasting(now) and self.state_age(now) <= self._timeout and self._moving()
+        return self.coasting(now) and self._fresh_state(now) is not None and self._moving()
 
     def _moving(self) -> bool:
         """Whether it would take a noticeable input to stop the limited joints."""
@@ -109,9 +113,15 @@ class Guard:
         effort = self.envelope.halt(self._state) - self._safe
         return bool((np.abs(effort) > _NOTICEABLE * self._channels.input_limits).any())
 
+    def _fresh_state(self, now: float) -> Array | None:
+        return self._state if self.state_age(now) <= self._timeout else None
+
+    def _is_sound(self, state: Array) -> bool:
+        return len(state) == self._channels.size and math.isfinite(sum(state.tolist()))
+
     def _problem(self, state: Array) -> str:
         values = state.tolist()
-        if len(values) != self._channels.size or not all(map(math.isfinite, values)):
+        if not self._is_sound(state):
             return f"the state is {values}"
         for joint, position in zip(self._channels.joints, values, strict=False):
             if abs(position) > joint.limit:

@@ -44,7 +44,7 @@ def lockstep_guard(scenario: Scenario) -> Guard:
 def guarded(guard: Guard, state: Array, effort: Array) -> Array:
     """The command for one lock-step tick. A fault here can only be a defect, so it ends the run."""
     guard.observe(state, 0.0)
-    refusal = guard.arm(0.0)
+    refusal = "" if guard.armed else guard.arm(0.0)
     guard.request(effort, 0.0)
     if refusal or guard.fault:
         raise RunError(f"the guard faulted: {refusal or guard.fault}")

@@ -15,17 +15,13 @@ _START_UP = 120.0  # s for a node's first sign of life
 class Child:
     """In a process group of its own, so that Ctrl-C reaches only the launcher, which stops the nodes in order."""
 
-    def __init__(self, name: str, plan: LaunchPlan, niceness: int = 0, standby: bool = False) -> None:
+    def __init__(self, name: str, plan: LaunchPlan, standby: bool = False) -> None:
         self.name, self._reason, self._heard = name, "", False
         self.lifeline, theirs = os.pipe()
         command = [sys.executable, "-m", "rl_control.ros.nodes", name, plan.to_json(), str(theirs)]
 
-        def detach() -> None:
-            os.setpgrp()
-            os.nice(niceness)
-
         self.process = subprocess.Popen(
-            command + ["standby"] * standby, stdin=subprocess.PIPE, bufsize=0, pass_fds=[theirs], preexec_fn=detach
+            command + ["standby"] * standby, stdin=subprocess.PIPE, bufsize=0, pass_fds=[theirs], preexec_fn=os.setpgrp
         )
         os.close(theirs)
         os.set_blocking(self.lifeline, False)

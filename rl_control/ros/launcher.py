@@ -35,7 +35,7 @@ class Launcher:
             signal.signal(number, lambda *_: setattr(self, "interrupted", True))
         try:
             for name in self._plan.nodes:
-                self._start(name)
+                self._children[name] = Child(name, self._plan)
             if self._robot and "guard" in self._children:
                 self._standby = Child("guard", self._plan, standby=True)
             self._save_ids()
@@ -43,10 +43,6 @@ class Launcher:
                 pass
         finally:
             self._stop()
-
-    def _start(self, name: str) -> None:
-        background = self._plan.mode != "lockstep" and name not in (*CONTROL_LOOP, "simulator")
-        self._children[name] = Child(name, self._plan, niceness=10 if background else 0)
 
     def _save_ids(self) -> None:
         ids = {name: child.process.pid for name, child in self._children.items()}
@@ -94,7 +90,7 @@ class Launcher:
                 self._standby.promote()
                 self._children["guard"], self._standby = self._standby, Child("guard", self._plan, standby=True)
             else:
-                self._start(child.name)
+                self._children[child.name] = Child(child.name, self._plan)
             child.reap(0)
             self._count_death(child, reason)
             self._say(f"{reason}. It was restarted; the guard stays disarmed until guard/arm is called")

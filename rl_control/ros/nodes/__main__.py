@@ -24,6 +24,8 @@ from rl_control.experiment.scenario import build
 from rl_control.ros.launch_plan import HEARTBEAT, LaunchPlan
 from rl_control.ros.nodes.base import GraphNode
 
+_SERVICE_PERIOD = 0.02  # s between looks at the services, which the executor handles
+
 
 class Process:
     def __init__(self, lifeline: int) -> None:
@@ -43,15 +45,19 @@ class Process:
             os.write(self._lifeline, " ".join(text.split())[:2000].encode() + b"\n")
 
     def spin(self, node: GraphNode) -> None:
-        executor, beat = SingleThreadedExecutor(), 0.0
+        executor, beat, served = SingleThreadedExecutor(), 0.0, 0.0
         executor.add_node(node)
         try:
             while not node.done:
-                executor.spin_once(node.poll_period)
+                node.receive()
                 now = time.monotonic()
                 node.poll(now)
                 if self.stopping and node.wind_down(now):
                     break
+                if now - served >= _SERVICE_PERIOD:
+                    served = now
+                    for _ in range(2):  # the first call only ends the previous round, if that had work
+                        executor.spin_once(0)
                 if now - beat >= HEARTBEAT:
                     beat = now
                     self.tell()

@@ -11,6 +11,7 @@ from rclpy.duration import Duration
 from rl_control.control.guard import WATCH_PERIOD
 from rl_control.experiment.scenario import Scenario
 from rl_control.ros import graph
+from rl_control.ros.inbox import Inbox
 from rl_control.ros.launch_plan import LaunchPlan
 from rl_control.ros.messages import message_type, pack_json, qos, set_stamp, unpack_json
 from rl_control.ros.parameters import ParameterNode
@@ -20,7 +21,7 @@ Diagnosis = tuple[bytes, str, dict[str, Any]]
 
 
 class GraphNode(ParameterNode):
-    """The process calls `poll` after every callback, and at least every `poll_period` seconds."""
+    """The process calls `receive` and `poll` in turn, at least every `poll_period` seconds."""
 
     poll_period = 0.02
 
@@ -31,6 +32,7 @@ class GraphNode(ParameterNode):
         self.counts: Counter[str] = Counter()
         """Events since the last diagnosis, which reports each as a rate."""
         self._outputs: list[tuple[graph.Topic, Any]] = []
+        self.inbox = Inbox(self)
         self._diagnosed = time.monotonic()
         self._ready, self._changes_out, self._diagnostics = map(self.output, ("ready", "settings", "diagnostics"))
         self.listen("settings", lambda message: self.on_settings(unpack_json(message)))
@@ -49,7 +51,7 @@ class GraphNode(ParameterNode):
 
     def listen(self, name: str, callback: Callable[[Any], None], depth: int | None = None, raw: bool = False) -> None:
         topic = self.topics[name]
-        self.create_subscription(message_type(topic), topic.name, callback, qos(topic, depth), raw=raw)
+        self.inbox.subscribe(message_type(topic), topic.name, callback, qos(topic, depth), raw)
 
     def foreign_publishers(self, name: str, *ours: str) -> list[str]:
         """The nodes, other than `ours` in this namespace, that publish on a topic."""
@@ -70,6 +72,9 @@ class GraphNode(ParameterNode):
         theirs = {key: value for key, value in changes.items() if graph.OWNERS[key.split(".")[0]] != self.get_name()}
         if theirs:
             self.follow(theirs)
+
+    def receive(self) -> None:
+        self.inbox.deliver(self.poll_period)
 
     def poll(self, now: float) -> None:
         """Work that no message triggers."""

@@ -94,7 +94,8 @@ class RealtimeGuard(_Actuator):
         self._latencies: deque[float] = deque(maxlen=200)
         self._sent, self._sent_time, self._halt_until = self._safe, 0.0, 0.0
         self._rivals: list[str] = []
-        self._in_charge = False
+        self._in_charge = self._graph_is_up = False
+        self.listen("run", lambda _: setattr(self, "_graph_is_up", True))
         self.listen("state", self._on_step, depth=2)
         self.listen("state/between_steps", self._on_state, depth=4)
         self.listen("action", self._on_action, depth=2)
@@ -165,7 +166,7 @@ class RealtimeGuard(_Actuator):
         if self._rivals or self._halt_until:
             refusal = self._rivalry() if self._rivals else "the run is stopping"
         else:
-            refusal = self._guard.arm(now)
+            refusal = self._guard.arm(now) if self._graph_is_up else "the other nodes are still starting"
         if not refusal:
             period = min(
                 max(self.watch_period, median(self._intervals)), self._dt

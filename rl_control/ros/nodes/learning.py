@@ -18,8 +18,9 @@ from rl_control.ros.nodes.base import OK, Diagnosis, GraphNode
 
 
 def _yield_to_control() -> None:
+    """Only the computing thread yields. A starved DDS thread can hold a lock that the sensor's publisher needs."""
     if hasattr(os, "SCHED_IDLE"):
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))  # this thread only
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 class LearningNode(GraphNode):
@@ -41,8 +42,6 @@ class LearningNode(GraphNode):
 
     def begin(self, work: Callable[[], Update | None]) -> None:
         self._job = self._worker.submit(work)
-        if executor := self.executor:
-            self._job.add_done_callback(lambda _: executor.wake())
 
     def _on_episode(self, message: UInt8MultiArray) -> None:
         record = TrialRecord.from_artifact(Artifact.from_bytes(bytes(message.data)))

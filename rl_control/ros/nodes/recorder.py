@@ -30,8 +30,13 @@ class RecorderNode(GraphNode):
         for key in self.topics:
             self.listen(key, partial(self._on_message, key), _BACKLOG, raw=True)
 
+    def receive(self) -> None:
+        """In batches: waking for each message would take a core just when the control loop needs it."""
+        time.sleep(self.poll_period)
+        self.inbox.deliver(0)
+
     def _on_message(self, key: str, data: bytes) -> None:
-        self._bag.write(self._names[key], time.time_ns(), data)
+        self._bag.write(self._names[key], self.inbox.received or time.time_ns(), data)
         self.counts["messages"] += 1
         if self.plan.mode != "robot" or key not in _OUTSIDE:
             self._busy = time.monotonic()

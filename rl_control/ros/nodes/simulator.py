@@ -6,7 +6,7 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 
-from rl_control.core.clock import nanoseconds
+from rl_control.core.clock import SECOND, nanoseconds
 from rl_control.core.episode import Measurement
 from rl_control.core.errors import RunError
 from rl_control.experiment.lockstep import World
@@ -36,7 +36,7 @@ class SimulatorNode(GraphNode):
             self._simulator.stamp = self._now()
             self._sample_period = nanoseconds(scenario.task.dt) // self._simulator.samples_per_step
             self.listen("commands", self._on_command)
-            self.create_timer(self._sample_period / 1e9, self._on_timer)
+            self._next_sample = self._now()
 
     def housekeep(self, now: float) -> None:
         super().housekeep(now)
@@ -57,10 +57,15 @@ class SimulatorNode(GraphNode):
         self._simulator.advance(self._effort, self._now())
         self._effort = np.array(message.data)
 
-    def _on_timer(self) -> None:
-        reading = self._simulator.advance(self._effort, self._now())
-        if self.connected:
-            self._publish(reading)
+    def receive(self) -> None:
+        if self.lockstep:
+            return super().receive()
+        self.inbox.deliver(min(self.poll_period, (self._next_sample - self._now()) / SECOND))
+        if (now := self._now()) >= self._next_sample:
+            self._next_sample += self._sample_period * (1 + (now - self._next_sample) // self._sample_period)
+            reading = self._simulator.advance(self._effort, now)
+            if self.connected:
+                self._publish(reading)
 
     def _now(self) -> int:
         return self._epoch + time.monotonic_ns()

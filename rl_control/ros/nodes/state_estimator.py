@@ -4,17 +4,17 @@ import math
 import time
 
 import numpy as np
-from rclpy.parameter import Parameter
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
-from rl_control.core.clock import Ticker
+from rl_control.core.clock import SECOND, Ticker
 from rl_control.core.episode import Measurement
 from rl_control.estimation.estimator import Estimator
 from rl_control.experiment.scenario import Scenario
 from rl_control.experiment.settings import RobotSettings
 from rl_control.ros.hardware import JointReader
 from rl_control.ros.launch_plan import LaunchPlan
-from rl_control.ros.messages import pack_samples, stamp_of, with_state
+from rl_control.ros.messages import pack_samples, qos, stamp_of, with_state
 from rl_control.ros.nodes.base import ERROR, OK, Diagnosis, GraphNode
 
 _BACKLOG = 8  # messages; under overload the oldest go, so the estimate is never more than a few samples old
@@ -30,6 +30,7 @@ class StateEstimatorNode(GraphNode):
         self._watched = bool(np.isfinite(channels.position_limits).any())
         self._states, self._between, self._batches = map(self.output, ("state", "state/between_steps", "samples"))
         self._message, self._joints = JointState(name=channels.joint_names), len(channels.joints)
+        self._sim_time: int | None = None
         self._samples: list[Measurement] = []
         self._stamp, self._heard, self._complete, self._complained = -1, -math.inf, -math.inf, ""
         self.listen("joint_states", self._on_joint_states, None if self.lockstep else _BACKLOG)
@@ -41,7 +42,7 @@ class StateEstimatorNode(GraphNode):
         if values is None:
             return
         self._complete = self._heard
-        if stamp == self._stamp:  # a paused clock tells nothing new
+        if stamp in (0, self._stamp):  # a paused clock tells nothing new
             return
         self._stamp = stamp
         self.counts["samples"] += 1
@@ -61,9 +62,15 @@ class StateEstimatorNode(GraphNode):
 
     def _clock_stamp(self) -> int:
         """For a driver that leaves its stamps at zero. Only then is a /clock at 1 kHz worth following."""
-        if self.scenario.use_sim_time and not self.get_parameter("use_sim_time").value:
-            self.set_parameters([Parameter("use_sim_time", value=True)])
-        return int(self.get_clock().now().nanoseconds)
+        if not self.scenario.use_sim_time:
+            return time.time_ns()
+        if self._sim_time is None:
+            self._sim_time = 0
+            self.inbox.subscribe(Clock, "/clock", self._on_clock, qos(self.topics["joint_states"], 1), raw=False)
+        return self._sim_time
+
+    def _on_clock(self, message: Clock) -> None:
+        self._sim_time = message.clock.sec * SECOND + message.clock.nanosec
 
     def diagnose(self, now: float) -> Diagnosis:
         topic, problem = self.resolve_topic_name(self.topics["joint_states"].name), ""

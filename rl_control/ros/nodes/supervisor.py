@@ -1,5 +1,6 @@
 """Orders trials, turns what happened into episodes, and keeps the run folder."""
 
+import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -92,6 +93,11 @@ class SupervisorNode(GraphNode):
     def on_settings(self, changes: dict[str, Any]) -> None:
         super().on_settings(changes)
         self._books.change(changes)
+
+    def receive(self) -> None:
+        """In batches, out of the control loop's way. Nothing here is urgent."""
+        time.sleep(0.005 if self.lockstep else self.poll_period)
+        self.inbox.deliver(0)
 
     def poll(self, now: float) -> None:
         if not self._started and not self._absent:

@@ -1,0 +1,100 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from benchmarks.harness import wait_for
+from rl_control.experiment.run_folder import RunFolder
+
+
+def test_list_and_check(cli):
+    assert "cartpole " in cli("list").stdout
+    assert "trials of 30 steps" in cli("check", "cartpole", "--set", "task.dt=1e-1").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["train", "cartpol"], "neither a file nor a shipped scenario"),
+        (["train"], "name a scenario"),
+        (["run", "cartpole", "--set", "task.horizn=2"], "did you mean 'task.horizon'"),
+        (["train", "cartpole", "--set", "task.horizon"], "key=value"),
+        (["train", "cartpole", "--seed", "-1"], "experiment.seed"),
+        (["run", "cartpole", "--policy", "absent.safetensors"], "absent.safetensors: No such file"),
+        (["evaluate", "."], "not a run folder"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_nothing(cli, tmp_path, arguments, message):
+    result = cli(*arguments, cwd=tmp_path)
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
+    assert message in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_run_folder_is_never_overwritten(cli, trained):
+    before = trained.summary()
+    result = cli("train", "cartpole", "--out", trained.path)
+    assert (result.returncode, trained.summary()) == (2, before)
+    assert "never overwrites" in result.stderr
+
+
+def test_too_little_experience_exits_unsolved(cli, tmp_path):
+    result = cli("train", "cartpole", "--out", tmp_path, "--set", "experiment.max_experience=0.5")
+    summary = RunFolder(tmp_path).summary()
+    assert (result.returncode, summary["solved"], summary["experience_s"], summary["interaction_s"]) == (
+        1,
+        False,
+        0.5,
+        0.5,
+    )
+
+
+def test_evaluate_tells_a_good_policy_from_a_bad_one(cli, trained, tmp_path):
+    assert cli("evaluate", trained.path, "--starts", 5, "--out", tmp_path).returncode == 0
+    assert (
+        cli("evaluate", trained.path, "--starts", 5, "--out", tmp_path, "--set", "sim.plant.cart_mass=20").returncode
+        == 1
+    )
+    assert json.loads((tmp_path / "evaluation.json").read_text())["successes"] == 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_run_resumes_to_the_same_result(cli, trained, tmp_path, number):
+    command = ["train", "cartpole", "--seed=3", "--set=experiment.confirmations=2", "--out", tmp_path]
+    process = subprocess.Popen([sys.executable, "-m", "rl_control", *command], stderr=subprocess.PIPE)
+    wait_for((tmp_path / "trials" / "0001.safetensors").exists)
+    process.send_signal(number)
+    assert process.communicate()[1] == b""
+    if number == signal.SIGINT:
+        assert (process.returncode, RunFolder(tmp_path).summary()["status"]) == (0, "stopped")
+        assert (tmp_path / "report.html").exists()
+    assert cli("train", "--resume", tmp_path).returncode == 0
+    assert RunFolder(tmp_path).policy.read_bytes() == trained.policy.read_bytes()
+    for key in ("experience_s", "interaction_s"):
+        assert RunFolder(tmp_path).summary()[key] == trained.summary()[key]
+
+
+def test_resuming_refuses_what_would_spoil_the_saved_trials(cli, trained, tmp_path):
+    folder = shutil.copytree(trained.path, tmp_path / "copy")
+    assert "task.dt cannot change" in cli("train", "--resume", folder, "--set", "task.dt=0.1").stderr
+    assert "must not mix" in cli("run", "--robot", "--resume", folder).stderr
+
+
+def test_policies_and_scenarios_load_without_the_heavy_libraries(trained):
+    script = (
+        f"import sys, rl_control.cli; rl_control.load_policy({str(trained.policy)!r}).act([0, 0, 0, 0]);"
+        "rl_control.cli.main(['check', 'cartpole']); print({'torch', 'numba', 'rclpy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
+
+
+def test_run_without_ros_says_what_to_do(tmp_path):
+    script = (
+        "import sys; sys.modules['rclpy'] = None; from rl_control.cli import main; sys.exit(main(['run', 'cartpole']))"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path)
+    assert result.returncode == 2
+    assert "rl-control train" in result.stderr

@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+import torch
+
+import rl_control
+from benchmarks.autograd_reference import autograd_gradient
+from rl_control.control.experts import LocalExperts
+from rl_control.core.channels import Channels, Input, Joint
+from rl_control.experiment import scenario as scenarios
+from rl_control.experiment.evaluation import evaluate
+from rl_control.experiment.run_folder import RunFolder
+from rl_control.experiment.training import train
+from rl_control.experiment.updates import PolicyStage
+from rl_control.learners.pilco import search
+from rl_control.learners.pilco.imagination import Imagination
+from rl_control.learners.pilco.objective import Objective
+from rl_control.learners.pilco.plans import planned_policies
+from rl_control.plants.base import Plant
+from rl_control.plants.cartpole import CartPole
+
+
+class Pendulum(Plant):
+    """Too weak to lift straight up."""
+
+    @property
+    def channels(self):
+        return Channels((Joint("arm", angular=True),), (Input("arm", 8.0),))
+
+    def acceleration(self, position, velocity, effort, xp):
+        return [effort[0] - 0.1 * velocity[0] - 15 * xp.sin(position[0])]
+
+    def skeleton(self, position, xp):
+        return (0, 0), (xp.sin(position[0]), -xp.cos(position[0]))
+
+
+class DrivenCartPole(CartPole):
+    @property
+    def channels(self):
+        return Channels(super().channels.joints, (Input("cart", 10.0), Input("pole", 0.5)))
+
+    def acceleration(self, position, velocity, effort, xp):
+        cart, pole = super().acceleration(position, velocity, effort, xp)
+        return cart, pole + 20 * effort[1]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"sim.sensor.delay": 0.07, "plant.track_length": 0.9}, {"plant.type": f"{__name__}:DrivenCartPole"}],
+    ids=["plain", "delay and walls", "two inputs"],
+)
+def test_the_adjoint_gradient_is_autograds(explore, settings):
+    scenario, rng = scenarios.load("cartpole", settings | {"task.horizon": 1.0}), np.random.default_rng(0)
+    episodes, task = [episode for episode, _ in explore(scenario)], scenario.make_task()
+    model = scenario.make_fitter().fit(episodes, scenario.model)
+    world = Imagination(model, task, episodes)
+    objective = Objective(task, scenario.guard.envelope(scenario.plant, 0.05), world.scales, 0.05)
+    planned = planned_policies(world, task.channels.position_limits, 4, rng)[-1]
+    # Softer gains keep the rollout out of chaos, where float32 and float64 would part ways.
+    policy = LocalExperts(planned.channels, 0.05, planned.arrays | {"gains": 0.3 * planned.arrays["gains"]})
+    particles = world.training(16, rng)
+
+    cost, gradient = objective.gradient(policy, particles, np.inf)
+    expected_cost, expected = autograd_gradient(objective, model, policy, particles, torch.float64)
+    assert cost == pytest.approx(expected_cost, rel=1e-3)
+    for name, slope in expected.items():
+        assert np.linalg.norm(gradient[name] - slope) < 5e-3 * np.linalg.norm(slope), name
+    clipped = objective.gradient(policy, particles, 0.1)[1]["offsets"]
+    assert np.linalg.norm(clipped) < 0.8 * np.linalg.norm(expected["offsets"])
+
+
+def test_it_learns_a_good_policy_from_little_experience(trained):
+    assert trained.summary()["experience_s"] <= 17.5
+    assert evaluate(trained.scenario(), rl_control.load_policy(trained.policy)).good
+
+
+def test_the_same_learner_swings_up_another_plant(tmp_path):
+    scenario = scenarios.build("pendulum", {"plant.type": f"{__name__}:Pendulum", "task.horizon": 4.0})
+    folder = RunFolder.create(tmp_path, scenario, "train")
+    train(folder)
+    assert folder.summary()["solved"]
+    assert evaluate(scenario, rl_control.load_policy(folder.policy), starts=10).good
+
+
+def test_a_policy_takes_wrapped_angles_and_refuses_nonsense(trained):
+    policy = rl_control.load_policy(trained.policy)
+    for state in np.random.default_rng(0).normal(0, 3, (20, 4)):
+        effort = policy.act(state)
+        assert effort.shape == (1,)
+        assert abs(effort[0]) <= 10
+        assert policy.act(state + np.array([0, -6 * np.pi, 0, 0])) == pytest.approx(effort)
+    with pytest.raises(ValueError, match="finite"):
+        policy.act([0, np.nan, 0, 0])
+
+
+def test_a_failed_update_keeps_the_last_good_policy(trained, monkeypatch):
+    scenario, episodes = trained.scenario({"learner.iterations": 10}), [row.episode for row in trained.trials()]
+    stage = PolicyStage(scenario, 0.05)
+    good = stage.update(episodes[:2], trained.model.read_bytes(), scenario)
+
+    def singular(*_):
+        raise np.linalg.LinAlgError("singular")
+
+    monkeypatch.setattr(search, "planned_policies", singular)
+    failed = stage.update(episodes, trained.model.read_bytes(), scenario)
+    assert (good.error, failed.error, failed.data) == ("", "LinAlgError: singular", good.data)
+
+
+def test_the_horizon_and_the_cost_width_change_what_is_learned(trained):
+    episodes, states = [row.episode for row in trained.trials()], trained.trials()[-1].episode.states[:20]
+
+    def commands(**changes):
+        scenario = trained.scenario({"learner.iterations": 60} | {f"task.{k}": v for k, v in changes.items()})
+        update = PolicyStage(scenario, 0.05).update(episodes, trained.model.read_bytes(), scenario)
+        (path := trained.path.parent / "variant").write_bytes(update.data)
+        return np.array(list(map(rl_control.load_policy(path).act, states)))
+
+    usual = commands()
+    np.testing.assert_array_equal(commands(), usual)
+    assert np.abs(commands(horizon=5.0) - usual).max() > 0.5
+    assert np.abs(commands(cost_width=1.0) - usual).max() > 0.5
