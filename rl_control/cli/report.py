@@ -1,9 +1,11 @@
 """Draw a run's report again."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from rl_control.cli.common import output_path, overrides, say
+from rl_control.core.errors import InputError
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -13,10 +15,15 @@ def arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     from rl_control.experiment.run_folder import RunFolder
+    from rl_control.recordings.bag_writer import seal
     from rl_control.report.page import write_report
 
     folder = RunFolder(options.run)
     scenario = folder.scenario(overrides(options))
+    if folder.summary()["status"] == "running":  # it was killed, unless it is still going and holds the lock
+        with suppress(InputError), folder.lock():
+            for repair in seal(folder.bag):
+                say(repair)
     write_report(folder, path := output_path(options, "report.html"), scenario)
     say(str(path))
     if options.gif:

@@ -70,9 +70,13 @@ class CartPole(Plant):
         return Coaster(0, 0, cart, speed, mass, 0.0), Coaster(0, 0, *centre, mass, arm)
 
     def homing_input(self, state: Array) -> Array:
-        """A spring and damper, slower than the swing, and a push that follows the pole and so drains its energy."""
+        """As a crane does: the cart follows the swing, which drains its energy, and drifts to the centre.
+
+        The cart tracks a velocity, because a force in step with the pole would damp nothing against dry friction.
+        """
         cart, angle, speed, spin = state
-        rate = 0.45 * math.sqrt(1.5 * self.gravity / self.pole_length)
-        room = min(self.track_length / 4, self.pole_length) * rate**2
-        drain = room * math.tanh(rate * self.pole_length * spin * math.cos(angle) / room)
-        return np.array([(self.cart_mass + self.pole_mass / 2) * (drain - rate**2 * cart - 1.6 * rate * speed)])
+        rate = math.sqrt(1.5 * self.gravity / self.pole_length)  # of small swings, in rad/s
+        follow = rate * min(0.3 * self.pole_length, 0.12 * self.track_length)
+        wanted = follow * math.sin(angle) - 0.25 * rate * cart
+        acceleration = follow * math.cos(angle) * spin + 1.5 * rate * (wanted - speed)
+        return np.array([(self.cart_mass + self.pole_mass / 4) * acceleration])
