@@ -14,7 +14,12 @@ setup(
     python_requires=">=3.10",
     packages=[*find_packages(include=["rl_control*"]), "rl_control.config"],
     package_dir={"rl_control.config": "config"},
-    package_data={"rl_control": ["py.typed"], "rl_control.config": ["*.yaml"], "rl_control.report": ["*.j2"]},
+    package_data={
+        "rl_control": ["py.typed"],
+        "rl_control.config": ["*.yaml"],
+        "rl_control.report": ["*.j2"],
+        "rl_control.ros": ["*.xml"],
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/rl_control"]),
         ("share/rl_control", ["package.xml"]),

@@ -59,7 +59,7 @@ def main() -> None:
             ip(f"netns add {name}")
         ip(f"-n {rig} link add wire type veth peer name wire netns {learners}")
         for host, name in enumerate(names, 1):
-            ip(f"-n {name} address add 192.0.2.{host}/24 dev wire")
+            ip(f"-n {name} address add 198.51.100.{host}/24 dev wire")
             ip(f"-n {name} link set wire up")
             ip(f"-n {name} link set lo up")
         subprocess.run(["ip", "netns", "exec", rig, sys.executable, "-u", "-m", __spec__.name, learners], check=True)

@@ -6,6 +6,7 @@
       type: cartpole
       pole_length: 0.5      # m
       force_limit: 10.0     # N
+      track_length: .inf    # m; the benchmark's track has no ends
 
     # The truth, which only the simulator reads. What is left out under sim.plant is as believed.
     sim:

@@ -30,7 +30,14 @@ def page() -> str:
         lines += [f"## {section}\n", f"Owned by `{OWNERS[section]}`.\n"]
         lines += ["| Key | Default | Unit | Range | Live | Meaning |", "|---|---|---|---|---|---|"]
         for entry in group:
-            cells = f"`{entry.key}`", shown(entry.value), entry.unit, entry.limits, "yes" * entry.live, entry.description
+            cells = (
+                f"`{entry.key}`",
+                shown(entry.value),
+                entry.unit,
+                entry.limits,
+                "yes" * entry.live,
+                entry.description,
+            )
             lines.append(f"| {' | '.join(cells)} |")
         lines.append("")
     return "\n".join(lines)

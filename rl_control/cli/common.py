@@ -51,12 +51,16 @@ def chosen_scenario(options: Namespace, mode: str) -> "Scenario":
 
 def conduct(options: Namespace, scenario: "Scenario", mode: str, work: Callable[["RunFolder"], None]) -> int:
     """Do `work` in a run folder. However it ends, leave the folder whole, and return the exit status."""
+    from rl_control.core.files import write_atomically
     from rl_control.experiment.run_folder import RunFolder
+    from rl_control.experiment.scenario import locate
 
     folder = RunFolder(options.resume) if options.resume else RunFolder.create(options.out, scenario, mode)
     with folder.lock():
         if options.resume:
             folder.reopen(scenario)
+        if options.scenario and (source := locate(options.scenario)).is_file():
+            write_atomically(folder.source, source.read_bytes())
         say(f"{'resuming' if options.resume else 'run folder:'} {folder.path}")
         ending = {"status": "stopped", "reason": "stopped by the user"}
         try:

@@ -55,8 +55,11 @@ def execute(options: Namespace) -> int:
     def launch(folder: RunFolder) -> None:
         if policy:
             folder.adopt_policy(policy)
-        Launcher(LaunchPlan(str(folder.path.resolve()), namespace, mode, bool(policy), nodes), say).run()
+        plan = LaunchPlan(str(folder.path.resolve()), namespace, mode, bool(policy), nodes)
+        Launcher(plan, scenario.guard.timeout * scenario.task.dt, say).run()
 
+    if mode == "robot" and not scenario.guard.envelope(scenario.plant, 0).limited:
+        say("this scenario gives no joint a limit, so the guard will never brake")
     territory.prepare_environment(local=mode != "robot" and not scenario.sim.network)
     with territory.claim(namespace, nodes, simulated=mode != "robot"):
         if options.part != "learners":
@@ -73,6 +76,7 @@ def _deployable(path: Path, scenario: "Scenario") -> bytes:
 
     def checked(artifact: Artifact) -> bytes:
         scenario.check_policy(policy_from(artifact))
+        scenario.check_identity(artifact.manifest.get("plant", scenario.identity()))
         return artifact.to_bytes()
 
     return load(path, checked)

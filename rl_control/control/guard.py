@@ -39,6 +39,8 @@ class Guard:
         self._state_time = self._request_time = self._moving_time = -math.inf
         self._request_due = math.inf
         self.armed, self.fault = False, ""
+        self.signs_proven = True
+        """With a wrong sign, a brake would drive the plant into its limit. So until this is set, nothing brakes."""
 
     def state_age(self, now: float) -> float:
         return now - self._state_time
@@ -96,13 +98,16 @@ class Guard:
         if now > self._request_due:
             self.disarm(now, "the controller's command is stale")
         if self.armed:
-            return self.envelope.confine(self._request, state) if self.envelope.limited else self._request
+            confined = self.envelope.confine(self._request, state) if self.envelope.limited else self._request
+            if self.signs_proven or (confined == self._request).all():
+                return confined
+            self.disarm(now, "a joint is too near its limit for the wiring check: centre it")
         if not self.coasting(now):
             return self._safe
         return self.envelope.halt(state) if halting else self.envelope.confine(self._safe, state, retreat=0.0)
 
     def coasting(self, now: float) -> bool:
-        return self.envelope.limited and now - self._moving_time < _STILL_FOR
+        return self.envelope.limited and self.signs_proven and now - self._moving_time < _STILL_FOR
 
     def must_halt(self, now: float) -> bool:
         return self.coasting(now) and self._fresh_state(now) is not None and self._moving()

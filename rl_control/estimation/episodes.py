@@ -37,10 +37,11 @@ class Log:
         observed = np.array([estimates[np.abs(stamps - stamp).argmin()].values for stamp in grid])
         return Episode(smooth(samples, grid, channels, settings), inputs, observed)
 
-    def steps_since(self, start: int) -> int:
-        """How many estimates have followed the one stamped `start`."""
-        stamps = [estimate.stamp for estimate in self.estimates]
-        return len(stamps) - 1 - stamps.index(start) if start in stamps else 0
+    def steps_since(self, start: int, dt: float) -> int:
+        """How many periods the estimates cover from the one stamped `start`, with no jump of the clock."""
+        if all(estimate.stamp != start for estimate in self.estimates):
+            return 0
+        return round((_unbroken(self.estimates, start, longest_gap(dt), 0)[-1].stamp - start) / nanoseconds(dt))
 
     def trim(self, rows: int) -> None:
         """Forget all but the last `rows` of each kind."""

@@ -31,6 +31,8 @@ def check_plant(scenario: Scenario, simulated: bool) -> None:
         raise InputError("task: `cost` must lie between 0 and 1; check the plant's `skeleton`")
     if simulated:
         _check_integration(scenario)
+    elif unstated := [name for name in plant.needed_on_hardware if name not in plant.model_fields_set]:
+        raise InputError(f"plant.{unstated[0]} must be stated for a robot: the guard depends on it")
 
 
 def _check_integration(scenario: Scenario) -> None:

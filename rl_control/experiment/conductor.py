@@ -37,6 +37,7 @@ class Conductor:
         self._last_stamp, self._held, self._released, self._said = 0, False, False, ""
         unproven = mode == "robot" and books.scenario.robot.check_wiring and not deploying and not books.records
         self._strengths = list(wiring_check.STRENGTHS) if unproven else []
+        self.signs_proven, self._interrupted = not unproven, False
         self.model = Update(b"", 0)
         self.armed, self.finished = self._lockstep, False
 
@@ -47,7 +48,7 @@ class Conductor:
         if not self.armed:
             return "waiting for guard/arm"
         if self._order:
-            return "homing"
+            return "preparing a trial"
         return "waiting for supervisor/next_trial" if self._held else "waiting for the learners"
 
     def start(self) -> None:
@@ -70,16 +71,23 @@ class Conductor:
     def on_command(self, command: Measurement) -> None:
         self._log.commands.append(command)
 
+    def on_guard(self, armed: bool) -> None:
+        """Arming again does not undo the break in a trial, however soon it comes."""
+        self.armed = armed
+        self._interrupted |= not armed and self._progress is not None
+
     def on_policy(self, update: Update) -> None:
-        if update.trials >= 0:
+        if update.trials >= (self._policy.trials if self._policy else 0):
             self._policy = update
 
     def on_progress(self, progress: Progress) -> None:
         if progress.problem:
             raise RunError(progress.problem)
-        current = self._order and progress.index == self._order.index
-        if current and (self._progress is None or self._progress.start == progress.start):
-            self._progress = progress
+        if self._order and progress.index == self._order.index:
+            if self._progress is None or self._progress.start == progress.start:
+                self._progress = progress
+            else:  # the runner lost the trial, and has begun it again
+                self._interrupted = True
 
     def release(self) -> bool:
         """Let the trial that is held for the operator go."""
@@ -98,7 +106,7 @@ class Conductor:
             self._dispatch()
         activity = "running: deployment" if self._deploying and self.armed else self.activity
         needs_operator = self._held or (self._mode == "robot" and not self.armed)
-        if activity != self._said and (needs_operator or self._deploying):
+        if activity != self._said and (needs_operator or self._deploying or self._said == "waiting for guard/arm"):
             self._books.say(activity)
         self._said = activity
 
@@ -116,7 +124,7 @@ class Conductor:
         elif self._lockstep:
             if progress.outcome:
                 require_progress(progress.steps)
-        elif progress.outcome or not self.armed or self._broken_at:
+        elif progress.outcome or not self.armed or self._interrupted:
             if self._broken_at is None:
                 self._broken_at = now
                 self._progress = progress if progress.outcome else self._broken_off()
@@ -128,7 +136,7 @@ class Conductor:
         assert self._progress and self._order
         if self._progress.outcome:
             return self._progress
-        steps = self._log.steps_since(self._progress.start)
+        steps = self._log.steps_since(self._progress.start, self._books.scenario.task.dt)
         return replace(self._progress, steps=min(steps, self._order.steps), outcome="cut short")
 
     def _close_trial(self, progress: Progress) -> None:
@@ -139,6 +147,7 @@ class Conductor:
             channels = scenario.plant.channels
             episode = self._log.episode(progress.start, progress.steps, scenario.task.dt, channels, scenario.estimator)
         self._order = self._progress = self._broken_at = None
+        self._interrupted = False
         self._outbox.send_order(None)
         if trial.kind == "check":
             if episode and progress.outcome != "cut short":
@@ -154,6 +163,7 @@ class Conductor:
         self._strengths = [] if decided else self._strengths[1:]
         if problem and not self._strengths:
             raise RunError(f"the wiring check failed: {problem}")
+        self.signs_proven = decided
         self._books.say("nothing moved clearly; pushing harder" if problem else "the wiring check passed")
 
     def _learn(self) -> None:

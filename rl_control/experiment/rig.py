@@ -70,7 +70,7 @@ class Driver:
         if not self.armed or not np.isfinite(state).all():
             return self._safe
         if self._runner and not 0 < stamp - self._previous <= self._longest:
-            self._finish(self._before_previous, self._previous, self._runner.steps - 1)
+            self._finish(self._before_previous, self._previous)
         if not self._runner and self.can_run and self._at_start():
             assert self._order
             self._runner = TrialRunner(self._order, self._policies[self._order.policy_id], self._task)
@@ -82,7 +82,7 @@ class Driver:
             if effort is not None:
                 self._before_previous, self._previous = self._previous, stamp
                 return effort
-            self._finish(self._previous, stamp, self._runner.steps)
+            self._finish(self._previous, stamp)
         return self._home(state) if self._homes else None
 
     def _at_start(self) -> bool:
@@ -93,13 +93,14 @@ class Driver:
         self._homing = self._homing or self._new_homing()
         return self._homing.settled
 
-    def _finish(self, last_command: int, end: int, steps: int) -> None:
+    def _finish(self, last_command: int, end: int) -> None:
         assert self._runner
         runner, self._runner = self._runner, None
         if runner.trial.kind == "deployment":
             return
         self._order = None
         self._homing = self._new_homing() if self._homes and runner.trial.kind not in ("check", "parking") else None
+        steps = round((end - self._start) / nanoseconds(self._scenario.task.dt))  # ticks that were missed count too
         self._tell(Progress(runner.trial.index, self._start, last_command, end, steps, runner.outcome))
 
     def _home(self, state: Array) -> Array:

@@ -15,7 +15,7 @@ from rl_control.core import artifacts
 from rl_control.core.errors import InputError
 from rl_control.core.files import write_atomically
 from rl_control.experiment import parameter_file
-from rl_control.experiment.scenario import Scenario, build
+from rl_control.experiment.scenario import Scenario, build, load
 from rl_control.experiment.trial import TrialRecord
 
 FORMAT_VERSION = 1
@@ -39,6 +39,7 @@ class RunFolder:
             path / "policy.safetensors",
             path / "model.safetensors",
         )
+        self.source = path / "scenario.yaml"
         self.bag, self.report = path / "bag", path / "report.html"
         self._summary, self._trials = path / "summary.json", path / "trials"
 
@@ -106,8 +107,11 @@ class RunFolder:
     def resumed_scenario(self, named: str | None, overrides: Mapping[str, Any], mode: str) -> Scenario:
         """The saved scenario with `overrides`, if they and the mode suit the trials already made."""
         summary, saved = self.summary(), self.scenario()
-        if named and Path(named).stem != saved.name:
-            raise InputError(f"{self.path} is a run of {saved.name}, not of {named}")
+        if named and self.source.exists():  # what has been edited in the file since then counts as an override
+            then = load(self.source).values()
+            overrides = {key: value for key, value in load(named).values().items() if value != then.get(key)} | dict(
+                overrides
+            )
         if summary["deployment"]:
             raise InputError(f"{self.path} is a deployment, with nothing to resume: use --policy again")
         if (summary["mode"] == "robot") != (mode == "robot"):

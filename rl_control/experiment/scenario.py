@@ -1,8 +1,11 @@
 """A scenario: every setting of an experiment, validated, and the parts that they describe."""
 
+import math
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +86,19 @@ class Scenario:
     def changed(self, changes: Mapping[str, Any]) -> "Scenario":
         return build(self.name, self.values() | dict(changes))
 
+    def identity(self) -> dict[str, Any]:
+        """What tells this plant from others with the same channels: its type, and how far it reaches."""
+        points = self.plant.skeleton([0.0] * len(self.plant.channels.joints), math)
+        return {"type": self.types["plant"], "reach": sum(math.dist(*link) for link in pairwise(points))}
+
+    def check_identity(self, theirs: Mapping[str, Any]) -> None:
+        ours = self.identity()
+        if theirs["type"] != ours["type"] or not math.isclose(theirs["reach"], ours["reach"], rel_tol=0.2):
+            raise InputError(
+                f"the policy is for a {theirs['type']} whose links are {theirs['reach']:g} m long, "
+                f"but this plant is a {ours['type']} with {ours['reach']:g} m"
+            )
+
     def check_policy(self, policy: Policy) -> None:
         """Refuse a policy that was made for another plant, channel set or time step."""
         ours, theirs = self.plant.channels, policy.channels
@@ -97,11 +113,17 @@ class Scenario:
             raise InputError(f"the policy is for a time step of {policy.dt:g} s, but task.dt is {self.task.dt:g} s")
 
 
-def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenario:
+def locate(source: str | Path) -> Path:
     """A shipped scenario by its name, or a YAML file by its path."""
-    path = shipped().get(str(source), Path(source).expanduser())
-    if not path.exists():
+    # Unlike pathlib's, these never raise on an unknown user or an overlong name.
+    path = shipped().get(str(source), os.path.expanduser(source))  # noqa: PTH111
+    if not os.path.exists(path):  # noqa: PTH110
         raise InputError(f"{source!s:.200} is neither a file nor a shipped scenario ({', '.join(shipped())})")
+    return Path(path)
+
+
+def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenario:
+    path = locate(source)
     return build(path.stem, parameter_file.read(path) | dict(overrides or {}))
 
 

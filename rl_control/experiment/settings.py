@@ -8,7 +8,7 @@ from rl_control.core.channels import Channels
 from rl_control.core.errors import InputError
 from rl_control.core.settings import Settings, setting
 
-_TOPIC = r"^/?([A-Za-z_]\w*/)*[A-Za-z_]\w*$"
+_TOPIC = r"^/?([A-Za-z_][A-Za-z0-9_]*/)*[A-Za-z_][A-Za-z0-9_]*$"
 
 
 class ExperimentSettings(Settings):

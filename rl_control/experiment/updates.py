@@ -3,7 +3,7 @@
 import hashlib
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
 
@@ -81,7 +81,8 @@ class PolicyStage:
 
             previous = Proposal.from_artifact(Artifact.from_bytes(self.last)).policy if self.last else None
             fitted = model_from(Artifact.from_bytes(model))
-            return self._learner.update(fitted, previous, task, self._envelope, scenario.learner, rng).to_artifact()
+            artifact = self._learner.update(fitted, previous, task, self._envelope, scenario.learner, rng).to_artifact()
+            return replace(artifact, manifest=artifact.manifest | {"plant": scenario.identity()})
 
         update = _attempt(improve if model else explore, lambda: self.last or explore().to_bytes(), len(episodes))
         if model and not update.error:

@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,9 @@ class Plant(Settings):
     The equations take sequences of components and call functions only through the namespace `xp`,
     so one definition serves numbers (`math`), batches (`numpy`) and autograd (`torch`).
     """
+
+    needed_on_hardware: ClassVar[tuple[str, ...]] = ()
+    """Settings whose defaults suit a simulation, but could wreck a rig."""
 
     @property
     @abstractmethod

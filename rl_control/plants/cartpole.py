@@ -22,6 +22,8 @@ class CartPole(Plant):
     (m l / 2) cos(a) x'' + (m l^2 / 3) a'' = -pole friction - (m g l / 2) sin(a)
     """
 
+    needed_on_hardware = ("track_length",)
+
     cart_mass: float = setting(0.5, "Mass of the cart", unit="kg", ge=0.01, le=1000)
     pole_mass: float = setting(0.5, "Mass of the pole", unit="kg", ge=0.001, le=1000)
     pole_length: float = setting(0.5, "Distance from the hinge to the tip", unit="m", ge=0.01, le=10)

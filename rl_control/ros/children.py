@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from rl_control.ros.launch_plan import LaunchPlan
 
+_TAKING_OVER = 3.0  # s; a standby may still be starting
 _START_UP = 120.0  # s for a node's first sign of life
 
 
@@ -25,7 +26,7 @@ class Child:
         )
         os.close(theirs)
         os.set_blocking(self.lifeline, False)
-        self.started = self._last_heard = time.monotonic()
+        self.started = self._grace = self._last_heard = time.monotonic()
 
     def listen(self) -> None:
         with suppress(BlockingIOError):
@@ -41,7 +42,7 @@ class Child:
         status = self.process.poll()
         self.listen()
         if status is None:
-            silence = time.monotonic() - self._last_heard
+            silence = time.monotonic() - max(self._last_heard, self._grace)
             return (
                 f"it has not responded for {silence:.1f} s"
                 if silence > (patience if self._heard else _START_UP)
@@ -56,7 +57,7 @@ class Child:
         assert self.process.stdin
         with suppress(BrokenPipeError):
             self.process.stdin.write(b"\n")
-        self._last_heard = time.monotonic()
+        self._grace = time.monotonic() + _TAKING_OVER
 
     def ask_to_stop(self) -> None:
         self.process.terminate()

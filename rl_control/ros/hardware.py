@@ -19,19 +19,32 @@ class JointReader:
         }
         self._use_velocities = robot.use_velocities
         self._values = [math.nan] * (2 * len(robot.joints))
+        self._stamp, self._stamped_together = 0, False
         self.missing = set(self._joints)
         self.names_seen: Sequence[str] = ()
 
-    def read(self, names: Sequence[str], positions: Sequence[float], velocities: Sequence[float]) -> Array | None:
+    def read(
+        self, stamp: int, names: Sequence[str], positions: Sequence[float], velocities: Sequence[float]
+    ) -> Array | None:
         """Positions, then velocities with NaN for none, once every joint has been heard from again."""
+        rows = [row for row, name in enumerate(names[: len(positions)]) if name in self._joints]
         self.names_seen, count = names, len(self._joints)
+        if not rows:
+            return None
+        if stamp and stamp == self._stamp:
+            self._stamped_together = True
+        elif self._stamped_together and len(self.missing) < count:
+            # The rest of the earlier sample was lost, and must not be mixed with this one. Stamps can also agree by
+            # chance, as while a clock is paused, so they must show it again.
+            self.missing.update(self._joints)
+            self._stamped_together = False
+        self._stamp = stamp
         has_velocities = self._use_velocities and len(velocities) == len(names)
-        for row, (name, position) in enumerate(zip(names, positions, strict=False)):
-            if name in self._joints:
-                index, offset, sign = self._joints[name]
-                self._values[index] = sign * (position - offset)
-                self._values[count + index] = sign * velocities[row] if has_velocities else math.nan
-                self.missing.discard(name)
+        for row in rows:
+            index, offset, sign = self._joints[names[row]]
+            self._values[index] = sign * (positions[row] - offset)
+            self._values[count + index] = sign * velocities[row] if has_velocities else math.nan
+            self.missing.discard(names[row])
         if self.missing:
             return None
         self.missing.update(self._joints)

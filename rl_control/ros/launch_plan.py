@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 from rl_control.ros.graph import Mode
 
-HEARTBEAT = 0.1  # s between a node's signs of life to the launcher
+HEARTBEAT = 0.05  # s between a node's signs of life to the launcher
 
 
 @dataclass(frozen=True)

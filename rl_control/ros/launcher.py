@@ -14,24 +14,26 @@ from rl_control.ros.graph import CONTROL_LOOP, LEARNERS
 from rl_control.ros.launch_plan import LaunchPlan
 
 _PATIENCE = 10.0  # s of silence after which a node has stalled
-_ON_A_ROBOT = {"guard": 0.5, "supervisor": 5.0, "recorder": 5.0, **dict.fromkeys(LEARNERS, 120.0)}
+_ON_A_ROBOT = {"supervisor": 5.0, "recorder": 5.0, **dict.fromkeys(LEARNERS, 120.0)}
 _TOO_SOON, _MOST_EARLY_DEATHS = 2.0, 5  # a node that dies this many times in a row, each this soon, is broken
 
 
 class Launcher:
-    def __init__(self, plan: LaunchPlan, say: Callable[[str], object]) -> None:
+    def __init__(self, plan: LaunchPlan, guard_timeout: float, say: Callable[[str], object]) -> None:
         self._plan, self._say, self._robot = plan, say, plan.mode == "robot"
         self._children: dict[str, Child] = {}
         self._standby: Child | None = None
         self._early_deaths = 0
+        self._patience = _ON_A_ROBOT | {"guard": max(guard_timeout, 0.2)} if self._robot else {}
         self.interrupted = False
 
     def run(self) -> None:
         """Returns when the run is over or the user stops it, and raises RunError if a node fails.
 
+        Ctrl-Z stops it too: suspending only this process would leave a rig running unwatched.
         Signals stay caught afterwards, so that a second Ctrl-C cannot spoil the run folder's last writes.
         """
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP):
             signal.signal(number, lambda *_: setattr(self, "interrupted", True))
         try:
             for name in self._plan.nodes:
@@ -52,7 +54,7 @@ class Launcher:
         """Wait for news, and return whether the run goes on."""
         select.select([child.lifeline for child in self._children.values()], [], [], 0.05)
         for name, child in list(self._children.items()):
-            patience = _ON_A_ROBOT.get(name, _PATIENCE) if self._plan.mode != "lockstep" else _PATIENCE
+            patience = self._patience.get(name, _PATIENCE)
             if name not in self._children or (reason := child.failure(patience)) is None:
                 continue
             alone = "supervisor" not in self._plan.nodes

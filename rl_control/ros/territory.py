@@ -2,25 +2,22 @@
 
 import os
 import re
-import tempfile
+import socket
 import time
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from pathlib import Path
-
-from filelock import FileLock, Timeout
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 
 from rl_control.core.errors import InputError
-from rl_control.ros.graph import LEARNERS
 
-_DISCOVERY = 0.5  # s to listen for other nodes
+_LOCAL_DISCOVERY, _DISCOVERY = 0.5, 3.5  # s to listen; a participant that missed our greeting announces itself every 3
+_TELLTALES = {"supervisor": "trial", "model_learner": "model"}  # a topic that each part of a graph always has
 
 
 def normalised(namespace: str) -> str:
     name = "/" + namespace.strip("/")
-    if not re.fullmatch(r"(/[A-Za-z]\w*)+", name, re.ASCII) or len(name) > 100:
+    if not re.fullmatch(r"(/[A-Za-z]\w*)+", name, re.ASCII) or len(name) > 80:
         raise InputError(
-            f"the namespace {namespace!r:.120} must be names of letters, digits and _, such as /rl_control"
+            f"the namespace {namespace!r:.120} must be up to 80 characters, in names of letters, digits and _, such as /rl_control"
         )
     return name
 
@@ -38,34 +35,42 @@ def prepare_environment(local: bool) -> None:
     os.environ.setdefault("RCUTILS_LOGGING_BUFFERED_STREAM", "0")
 
 
-def claim(namespace: str, nodes: Sequence[str], simulated: bool) -> AbstractContextManager[object]:
-    """Refuse a second graph. The lock settles a tie on this computer; discovery finds the rest."""
+@contextmanager
+def claim(namespace: str, nodes: Sequence[str], simulated: bool) -> Iterator[None]:
+    """Refuse a second graph. On this computer a named socket settles it; discovery looks for one elsewhere."""
     domain = os.environ.get("ROS_DOMAIN_ID") or "0"
     if not domain.isdecimal() or int(domain) > 232:
         raise InputError(f"ROS_DOMAIN_ID must be a number from 0 to 232, not {domain!r}")
     taken = f"a graph is already running in {namespace} on ROS domain {domain}: stop it, or use another --namespace"
-    part = "learners" if set(nodes) == set(LEARNERS) else "rig"
-    name = f"rl_control-{os.getuid()}-{int(domain)}{namespace.replace('/', '.')}-{part}.lock"
-    try:
-        lock = FileLock(Path(tempfile.gettempdir()) / name).acquire(timeout=0)
-    except Timeout:
-        raise InputError(taken) from None
-
-    import rclpy
-    from rclpy.signals import SignalHandlerOptions
-
-    rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], signal_handler_options=SignalHandlerOptions.NO)
-    try:
-        probe = rclpy.create_node("_probe", namespace=namespace, enable_rosout=False, start_parameter_services=False)
-        time.sleep(_DISCOVERY)
-        if any(place == namespace and node in nodes for node, place in probe.get_node_names_and_namespaces()):
-            raise InputError(taken)
-        if simulated and probe.count_publishers("joint_states"):
-            raise InputError(
+    telltales = {topic: taken for node, topic in _TELLTALES.items() if node in nodes}
+    with ExitStack() as held:
+        for topic in telltales:
+            try:
+                name = f"\0rl_control {int(domain)} {namespace} {topic}"
+                held.enter_context(socket.socket(socket.AF_UNIX)).bind(name)
+            except OSError:
+                raise InputError(taken) from None
+        if simulated:
+            telltales["joint_states"] = (
                 f"something already publishes {namespace}/joint_states, and may be a real robot: "
                 "give the simulation another --namespace"
             )
-        probe.destroy_node()
+        _listen(namespace, telltales)
+        yield
+
+
+def _listen(namespace: str, telltales: Mapping[str, str]) -> None:
+    import rclpy
+
+    from rl_control.ros import middleware
+
+    local = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
+    probe = middleware.start("probe", namespace)
+    try:
+        time.sleep(_LOCAL_DISCOVERY if local else _DISCOVERY)
+        for topic, message in telltales.items():
+            if probe.count_publishers(topic):
+                raise InputError(message)
     finally:
+        probe.destroy_node()
         rclpy.shutdown()
-    return lock

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from benchmarks.harness import wait_for
+from rl_control.core.errors import InputError
 from rl_control.experiment.run_folder import RunFolder
 
 
@@ -19,6 +20,7 @@ def test_list_and_check(cli):
     ("arguments", "message"),
     [
         (["train", "cartpol"], "neither a file nor a shipped scenario"),
+        (["check", "~nobody_here/" + "a" * 300], "neither a file"),
         (["train"], "name a scenario"),
         (["run", "cartpole", "--set", "task.horizn=2"], "did you mean 'task.horizon'"),
         (["train", "cartpole", "--set", "task.horizon"], "key=value"),
@@ -98,3 +100,19 @@ def test_run_without_ros_says_what_to_do(tmp_path):
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path)
     assert result.returncode == 2
     assert "rl-control train" in result.stderr
+
+
+def test_edits_to_the_scenario_file_count_on_resuming(trained, tmp_path):
+    text = trained.source.read_text()
+    (edited := tmp_path / "edited.yaml").write_text(text + "    guard: {margin: 0.3}\n")
+    resumed = trained.resumed_scenario(str(edited), {}, "train")
+    assert (resumed.guard.margin, resumed.experiment.seed) == (0.3, 3)
+    edited.write_text(text.replace("track_length: .inf", "track_length: 1.0"))
+    with pytest.raises(InputError, match=r"plant\.track_length cannot change"):
+        trained.resumed_scenario(str(edited), {}, "train")
+
+
+def test_a_robot_needs_its_track_length_stated(cli, tmp_path):
+    (tmp_path / "rig.yaml").write_text("/**: {ros__parameters: {robot: {joints: [a, b]}}}")
+    result = cli("run", "rig.yaml", "--robot", cwd=tmp_path)
+    assert (result.returncode, "plant.track_length must be stated" in result.stderr) == (2, True)

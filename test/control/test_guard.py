@@ -93,3 +93,12 @@ def test_usage_passes_one_exactly_where_the_guard_steps_in():
         assert changed == (max(envelope.usage(state, effort, np)) > 1)
         overruled += changed
     assert 20 < overruled < 480
+
+
+def test_until_the_signs_are_proven_it_faults_where_it_would_brake():
+    guard = armed()
+    guard.signs_proven = False
+    assert guard.command(0.0) == 3
+    guard.observe(np.array([0.4, 0, 1.5, 0]), 0.0)
+    assert guard.command(0.0) == guard.command(0.0, halting=True) == 0
+    assert "too near its limit" in guard.fault

@@ -169,7 +169,12 @@ def test_a_disk_that_takes_no_more_gives_a_clear_error_and_a_safe_stop(lab, rig_
 def test_a_damaged_or_mismatched_policy_is_refused_before_anything_starts(lab, rig_policy, tmp_path):
     data, artifact = rig_policy.read_bytes(), Artifact.from_bytes(rig_policy.read_bytes())
     artifact.manifest["channels"]["joints"][0]["name"] = "arm"
-    cases = {"checksum": data[:-1] + bytes([data[-1] ^ 1]), "for the joints ['arm', 'pole']": artifact.to_bytes()}
+    longer = Artifact.from_bytes(data)
+    longer.manifest["plant"]["reach"] = 2.0
+    cases = {"links are 2 m long": longer.to_bytes()} | {
+        "checksum": data[:-1] + bytes([data[-1] ^ 1]),
+        "for the joints ['arm', 'pole']": artifact.to_bytes(),
+    }
     for message, content in cases.items():
         (tmp_path / "policy").write_bytes(content)
         run = lab.run("cartpole_rig", "--robot", "--policy", tmp_path / "policy")
@@ -178,14 +183,18 @@ def test_a_damaged_or_mismatched_policy_is_refused_before_anything_starts(lab, r
 
 
 def test_wrong_names_and_signs_are_found_before_any_trial(lab):
-    lab.rig()
+    from std_msgs.msg import Float64MultiArray
+
+    lab.rig(friction=0.0)
+    commands = lab.collect(Float64MultiArray, COMMANDS)
     run = lab.run("cartpole_rig", "--robot", "--set=robot.joints=[slider_to_cart, pendulum]", "--part=rig")
     run.wait_for_text("no position for ['pendulum']")
     run.stop()
-    run = lab.run("cartpole_rig", "--robot", PATIENT, "--set=robot.signs=[1, 1]", "--part=rig")
+    run = lab.run("cartpole_rig", "--robot", PATIENT, "--set=robot.signs=[-1, -1]", "--part=rig")
     lab.arm()
     assert run.process.wait(60) == 1
-    assert "moved pole the wrong way" in run.summary["reason"]
+    assert "moved cart the wrong way" in run.summary["reason"]
+    assert max(abs(row.data[0]) for _, row in commands) == 1.5  # no brake, which here would have been a drive
     assert run.summary["trials"] == []
 
 

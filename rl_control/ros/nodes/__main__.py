@@ -16,14 +16,15 @@ from pathlib import Path
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
 
 from rl_control.core.errors import InputError, RunError
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.experiment.scenario import build
+from rl_control.ros import middleware
 from rl_control.ros.launch_plan import HEARTBEAT, LaunchPlan
 from rl_control.ros.nodes.base import GraphNode
 
+_HOUSEKEEPING_PERIOD = 0.1
 _SERVICE_PERIOD = 0.02  # s between looks at the services, which the executor handles
 
 
@@ -45,7 +46,8 @@ class Process:
             os.write(self._lifeline, " ".join(text.split())[:2000].encode() + b"\n")
 
     def spin(self, node: GraphNode) -> None:
-        executor, beat, served = SingleThreadedExecutor(), 0.0, 0.0
+        executor = SingleThreadedExecutor()
+        beat = served = kept = 0.0
         executor.add_node(node)
         try:
             while not node.done:
@@ -61,6 +63,8 @@ class Process:
                 if now - beat >= HEARTBEAT:
                     beat = now
                     self.tell()
+                if now - kept >= _HOUSEKEEPING_PERIOD:
+                    kept = now
                     node.housekeep(now)
         finally:
             node.close()
@@ -71,11 +75,17 @@ def main(name: str, plan: LaunchPlan, process: Process, standby: bool) -> None:
     if name != "simulator":
         scenario = build(scenario.name, {k: v for k, v in scenario.values().items() if not k.startswith("sim.")})
     module = import_module(f"rl_control.ros.nodes.{name}")
-    # rclpy's own handlers would end the context before the last, safe, command is out.
-    rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], signal_handler_options=SignalHandlerOptions.NO)
-    node = module.stand_by(plan, scenario, process) if standby else module.create(name, plan, scenario)
-    if node:
-        process.spin(node)
+    hidden = middleware.start(f"{name}_{os.getpid()}", plan.namespace)
+    if standby:
+        spare = module.Standby(hidden, plan, scenario)
+        while not process.promoted.wait(0.05):
+            spare.listen()
+            process.tell()
+            if process.stopping:
+                return
+    node = spare.take_over() if standby else module.create(name, plan, scenario)
+    hidden.destroy_node()
+    process.spin(node)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
-"""The only writer to the actuator."""
+"""The only writer to the actuator. It leaves logging to the supervisor, because a blocked terminal would stall it."""
 
 import time
 from collections import deque
 from statistics import median
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import rclpy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import Trigger
@@ -17,12 +16,10 @@ from rl_control.core.clock import SECOND
 from rl_control.experiment.lockstep import guarded, lockstep_guard
 from rl_control.experiment.scenario import Scenario
 from rl_control.ros import graph
+from rl_control.ros.inbox import Inbox
 from rl_control.ros.launch_plan import LaunchPlan
 from rl_control.ros.messages import doubles, labelled, pack_json, qos, stamp_of, state_of, unpack_json, with_effort
 from rl_control.ros.nodes.base import ERROR, OK, WARN, Diagnosis, GraphNode
-
-if TYPE_CHECKING:
-    from rl_control.ros.nodes.__main__ import Process
 
 _LONGEST_HALT = 1.5  # s spent stopping the plant before the process ends
 
@@ -95,7 +92,8 @@ class RealtimeGuard(_Actuator):
         self._sent, self._sent_time, self._halt_until = self._safe, 0.0, 0.0
         self._rivals: list[str] = []
         self._in_charge = self._graph_is_up = False
-        self.listen("run", lambda _: setattr(self, "_graph_is_up", True))
+        self._guard.signs_proven = False
+        self.listen("run", self._on_run)
         self.listen("state", self._on_step, depth=2)
         self.listen("state/between_steps", self._on_state, depth=4)
         self.listen("action", self._on_action, depth=2)
@@ -107,6 +105,9 @@ class RealtimeGuard(_Actuator):
         self._guard.fault, self._in_charge = "the guard was restarted", True
         if was_moving:
             self._guard.keep_braking(time.monotonic())
+
+    def _on_run(self, message: String) -> None:
+        self._graph_is_up, self._guard.signs_proven = True, unpack_json(message)["signs_proven"]
 
     def _on_state(self, message: JointState) -> None:
         stamp, now = stamp_of(message), time.monotonic()
@@ -147,10 +148,6 @@ class RealtimeGuard(_Actuator):
         if self._status != (guard.armed, guard.fault):
             self._status = guard.armed, guard.fault
             self._statuses(pack_json({"armed": guard.armed, "fault": guard.fault}))
-            if guard.fault:
-                self.get_logger().error(f"fault: {guard.fault}. Disarmed, until guard/arm is called")
-            else:
-                self.get_logger().info("armed" if guard.armed else "disarmed")
 
     def housekeep(self, now: float) -> None:
         super().housekeep(now)
@@ -163,10 +160,7 @@ class RealtimeGuard(_Actuator):
 
     def _on_arm(self, _: Any, response: Any) -> Any:
         now, self._rivals = time.monotonic(), self.foreign_publishers("commands", "guard")
-        if self._rivals or self._halt_until:
-            refusal = self._rivalry() if self._rivals else "the run is stopping"
-        else:
-            refusal = self._guard.arm(now) if self._graph_is_up else "the other nodes are still starting"
+        refusal = self._objection() or self._guard.arm(now)
         if not refusal:
             period = min(
                 max(self.watch_period, median(self._intervals)), self._dt
@@ -174,6 +168,17 @@ class RealtimeGuard(_Actuator):
             self._guard.envelope, self._in_charge = self.scenario.guard.envelope(self.scenario.plant, period), True
         response.success, response.message = not refusal, refusal or "armed"
         return response
+
+    def _objection(self) -> str:
+        if self._rivals:
+            return self._rivalry()
+        if self._halt_until or not self._graph_is_up:
+            return "the run is stopping" if self._halt_until else "the other nodes are still starting"
+        if len(self._intervals) < 4:
+            return "there is no fresh state"
+        if (interval := median(self._intervals)) > 1.3 * self._dt:
+            return f"the state comes only every {interval:.3f} s, but task.dt is {self._dt:g} s"
+        return ""
 
     def _on_disarm(self, _: Any, response: Any) -> Any:
         self._guard.disarm(time.monotonic())
@@ -194,6 +199,7 @@ class RealtimeGuard(_Actuator):
         """Once this process is gone nothing can brake, so it first brings the plant to a stop."""
         self._halt_until = self._halt_until or now + _LONGEST_HALT
         self._guard.disarm(now)
+        self._send(now, None)
         return now > self._halt_until or not self._guard.must_halt(now)
 
     def close(self) -> None:
@@ -206,21 +212,22 @@ def create(name: str, plan: LaunchPlan, scenario: Scenario) -> GraphNode:
     return (LockstepGuard if plan.mode == "lockstep" else RealtimeGuard)(name, plan, scenario)
 
 
-def stand_by(plan: LaunchPlan, scenario: Scenario, process: "Process") -> GraphNode | None:
-    """Wait, imported and already discovered by the driver, so that replacing a dead guard takes milliseconds."""
-    listener = rclpy.create_node("_guard_standby", namespace=plan.namespace, start_parameter_services=False)
-    topic, statuses = graph.topics(scenario, plan.mode)["guard/status"], [False]
+class Standby:
+    """Imported and already discovered by the driver, so that replacing a dead guard takes milliseconds."""
 
-    def remember(message: String) -> None:
-        status = unpack_json(message)
-        statuses[0] = statuses[0] or status["armed"]
+    def __init__(self, listener: Any, plan: LaunchPlan, scenario: Scenario) -> None:
+        self._plan, self._scenario, self._was_armed = plan, scenario, False
+        self._inbox, topic = Inbox(listener), graph.topics(scenario, plan.mode)["guard/status"]
+        self._inbox.subscribe(String, topic.name, self._on_status, qos(topic), raw=False)
 
-    listener.create_subscription(String, topic.name, remember, qos(topic))
-    while not process.promoted.wait(0.05):
-        rclpy.spin_once(listener, timeout_sec=0)
-        process.tell()
-        if process.stopping:
-            return None
-    guard = RealtimeGuard("guard", plan, scenario)
-    guard.take_over(was_moving=statuses[0])
-    return guard
+    def _on_status(self, message: String) -> None:
+        self._was_armed |= unpack_json(message)["armed"]
+
+    def listen(self) -> None:
+        self._inbox.deliver(0)
+
+    def take_over(self) -> GraphNode:
+        self.listen()
+        guard = RealtimeGuard("guard", self._plan, self._scenario)
+        guard.take_over(was_moving=self._was_armed)
+        return guard

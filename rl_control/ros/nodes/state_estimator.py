@@ -37,10 +37,11 @@ class StateEstimatorNode(GraphNode):
 
     def _on_joint_states(self, message: JointState) -> None:
         self._heard = time.monotonic()
-        values = self._reader.read(message.name, message.position, message.velocity)
-        stamp = stamp_of(message) or self._clock_stamp()
+        stamp = stamp_of(message)
+        values = self._reader.read(stamp, message.name, message.position, message.velocity)
         if values is None:
             return
+        stamp = stamp or self._clock_stamp()
         self._complete = self._heard
         if stamp in (0, self._stamp):  # a paused clock tells nothing new
             return

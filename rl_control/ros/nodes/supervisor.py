@@ -37,6 +37,7 @@ class SupervisorNode(GraphNode):
         self._drawing, self._drawn = Drawing(scenario.make_task()), 0
         self._absent, self._started = set(plan.nodes), False
         self._arming: Any = None
+        self._announced: dict[str, Any] = {}
         self.listen("ready", lambda message: self._absent.discard(messages.unpack_json(message)), depth=32)
         self.listen("samples", self._on_samples)
         self.listen("applied", self._on_applied)
@@ -79,8 +80,9 @@ class SupervisorNode(GraphNode):
 
     def _on_guard(self, message: String) -> None:
         status = messages.unpack_json(message)
-        self._conductor.armed = status["armed"]
+        self._conductor.on_guard(status["armed"])
         if status["fault"]:
+            self.get_logger().error(f"the guard has latched a fault: {status['fault']}")
             self._books.note_fault(status["fault"])
             if self.plan.mode != "robot":
                 raise RunError(f"the guard faulted: {status['fault']}")
@@ -102,11 +104,11 @@ class SupervisorNode(GraphNode):
     def poll(self, now: float) -> None:
         if not self._started and not self._absent:
             self._started = True
-            self._announce_run(over=False)
             self._conductor.start()
         if self._started:
             self._conductor.advance(now)
             self.done = self._conductor.finished
+            self._announce_run()
 
     def housekeep(self, now: float) -> None:
         super().housekeep(now)
@@ -126,11 +128,13 @@ class SupervisorNode(GraphNode):
         try:
             self._conductor.stop()
         finally:
-            self._announce_run(over=self.done)
             super().close()
 
-    def _announce_run(self, over: bool) -> None:
-        self._runs(messages.pack_json({"id": self._books.summary["id"], "over": over}))
+    def _announce_run(self) -> None:
+        news = {"id": self._books.summary["id"], "over": self.done, "signs_proven": self._conductor.signs_proven}
+        if news != self._announced:
+            self._announced = news
+            self._runs(messages.pack_json(news))
 
 
 create = SupervisorNode
