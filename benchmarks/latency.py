@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.common import FIRST_SEED, read, scratch, trained
 from benchmarks.harness import Lab, Run, wait_for
 
-SECONDS = 20
+SECONDS = 15
 
 
 def answers(log: Path, start: float, end: float) -> np.ndarray:

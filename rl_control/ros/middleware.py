@@ -2,6 +2,8 @@
 
 import os
 import resource
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,3 +32,12 @@ def start(name: str, namespace: str) -> Any:
         return rclpy.node.Node(f"_{name}", namespace=namespace, enable_rosout=False, start_parameter_services=False)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def tidy() -> None:
+    """Remove the one-byte stubs that `start` leaves of the segments that it refused."""
+    for path in Path("/dev/shm").glob("fastrtps_" + "[0-9a-f]" * 16):
+        with suppress(OSError):
+            status = path.stat()
+            if status.st_size == 1 and status.st_uid == os.getuid() and time.time() - status.st_mtime > 60:
+                path.unlink()

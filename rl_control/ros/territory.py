@@ -5,7 +5,7 @@ import re
 import socket
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from rl_control.core.errors import InputError
 
@@ -17,7 +17,7 @@ def normalised(namespace: str) -> str:
     name = "/" + namespace.strip("/")
     if not re.fullmatch(r"(/[A-Za-z]\w*)+", name, re.ASCII) or len(name) > 80:
         raise InputError(
-            f"the namespace {namespace!r:.120} must be up to 80 characters, in names of letters, digits and _, such as /rl_control"
+            f"the namespace {namespace!r:.120} must be up to 80 letters, digits, _ and /, such as /rl_control"
         )
     return name
 
@@ -43,13 +43,11 @@ def claim(namespace: str, nodes: Sequence[str], simulated: bool) -> Iterator[Non
         raise InputError(f"ROS_DOMAIN_ID must be a number from 0 to 232, not {domain!r}")
     taken = f"a graph is already running in {namespace} on ROS domain {domain}: stop it, or use another --namespace"
     telltales = {topic: taken for node, topic in _TELLTALES.items() if node in nodes}
-    with ExitStack() as held:
-        for topic in telltales:
-            try:
-                name = f"\0rl_control {int(domain)} {namespace} {topic}"
-                held.enter_context(socket.socket(socket.AF_UNIX)).bind(name)
-            except OSError:
-                raise InputError(taken) from None
+    with socket.socket(socket.AF_UNIX) as token:
+        try:
+            token.bind(f"\0rl_control {int(domain)} {namespace} {next(iter(telltales))}")
+        except OSError:
+            raise InputError(taken) from None
         if simulated:
             telltales["joint_states"] = (
                 f"something already publishes {namespace}/joint_states, and may be a real robot: "
@@ -65,6 +63,7 @@ def _listen(namespace: str, telltales: Mapping[str, str]) -> None:
     from rl_control.ros import middleware
 
     local = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
+    middleware.tidy()
     probe = middleware.start("probe", namespace)
     try:
         time.sleep(_LOCAL_DISCOVERY if local else _DISCOVERY)

@@ -115,4 +115,4 @@ class Objective:
 def _slopes(cost: Callable[[Array], Array], points: Array) -> Array:
     """By central differences, so that a task needs to state nothing but its cost."""
     nudges = _NUDGE * np.eye(len(points), dtype=np.float32)[:, :, None, None]
-    return np.asarray(cost(points[:, None] + nudges) - cost(points[:, None] - nudges)) / (2 * _NUDGE)
+    return np.asarray((cost(points[:, None] + nudges) - cost(points[:, None] - nudges)) / (2 * _NUDGE))
