@@ -21,7 +21,7 @@ from rl_control.experiment.run_folder import RunFolder
 from rl_control.learners.pilco.imagination import Imagination
 from rl_control.learners.pilco.objective import Objective
 
-SIZES = (200, 50), (60, 60), (400, 120)  # transitions, and steps in the horizon
+SIZES = (200, 50), (60, 60), (300, 60)  # transitions, and steps in the horizon
 
 
 def first(episodes: list[Episode], count: int) -> list[Episode]:

@@ -56,7 +56,8 @@ def diagnostics(lab):
 
 class TestADeployedPolicy:
     @pytest.fixture(scope="class")
-    def bench(self, shared_lab, rig_policy):
+    @classmethod
+    def bench(cls, shared_lab, rig_policy):
         return deployed(shared_lab, rig_policy, ENDLESS, track=1000)
 
     def test_it_sends_only_the_safe_input_until_armed(self, bench):

@@ -18,7 +18,8 @@ OPTIMIZER = "/rl_control/policy_optimizer"
 
 class TestAWholeRun:
     @pytest.fixture(scope="class")
-    def run(self, shared_lab):
+    @classmethod
+    def run(cls, shared_lab):
         run = shared_lab.run("cartpole", "--seed=3", "--set=experiment.confirmations=2")
         run.wait_for_text("trial 1 ")
         maps = {
@@ -76,7 +77,8 @@ def get_parameters(lab, node, names):
 
 class TestABusyGraph:
     @pytest.fixture(scope="class")
-    def run(self, shared_lab):
+    @classmethod
+    def run(cls, shared_lab):
         robot = "--set=robot.command_topic=" + COMMANDS, "--set=robot.state_topic=/joint_states"
         run = shared_lab.run(
             "cartpole", SLOW, *robot, ROS_AUTOMATIC_DISCOVERY_RANGE="OFF", ROS_STATIC_PEERS="127.0.0.1"
