@@ -1,9 +1,8 @@
 """A robot learns to control itself from seconds of experience."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-import gymnasium
 
 if TYPE_CHECKING:
     from rl_control.control.policy import Policy
@@ -11,9 +10,12 @@ if TYPE_CHECKING:
 
 __all__ = ["load_model", "load_policy"]
 
-gymnasium.register(
-    "rl_control/CartPoleSwingUp-v0", "rl_control.experiment.environments:make", kwargs={"scenario": "cartpole"}
-)
+if find_spec("gymnasium"):  # `ros2 launch` imports this package on the system's Python, which need not have it
+    from gymnasium import register
+
+    register(
+        "rl_control/CartPoleSwingUp-v0", "rl_control.experiment.environments:make", kwargs={"scenario": "cartpole"}
+    )
 
 
 def load_policy(path: str | Path) -> "Policy":
