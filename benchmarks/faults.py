@@ -88,15 +88,19 @@ class Bench:
         latched = next(when for when, message in self._statuses if when > began and json.loads(message.data)["fault"])
         time.sleep(watch)
         clear()
-        after = [(when, message.data[0]) for when, message in self.commands if when > latched - 0.002]
-        return max(latched, after[0][0]) - began, after[1:]
+        # The two topics arrive in either order, and a standby guard sends zero before it reports.
+        after = [(when, message.data[0]) for when, message in self.commands if when > max(began, latched - 0.02)]
+        zeros = [when for when, message in self.commands if when > began and message.data[0] == 0]
+        return min([max(latched, after[0][0]), *zeros[:1]]) - began, after[1:]
 
-    def brakes(self, when: float, force: float) -> bool:
-        """Whether a force opposes the motion of the cart, or of the centre of mass, shortly before."""
+    def is_safe(self, when: float, force: float) -> bool:
+        """Whether a force is zero, or opposes the motion of the cart or of the centre of mass shortly before."""
+        if force == 0:
+            return True
         rows = np.array([[at, *message.data] for at, message in self.truth[-200:] if abs(at - when + 0.02) < 0.05])
         cart = rows[:, 1]
         centre = cart - 0.25 * 0.3 / 0.85 * np.sin(rows[:, 2])
-        return bool((force * np.diff([cart, centre]) < 0).any()) or abs(force) < 0.5
+        return bool((force * np.diff([cart, centre]) < 0).any())
 
 
 def main() -> None:
@@ -106,20 +110,27 @@ def main() -> None:
         names = [*bench.faults(), "SIGINT", "SIGTERM"]
         for index in range(COUNT):
             name = names[index % len(names)]
-            bench.replace_rig(seed=index)
+            lab.inject(reset=True)
+            time.sleep(0.5)
             bench.drive()
             time.sleep(rng.uniform(0, 2))  # in the swing-up, or balancing
             if name in ("SIGINT", "SIGTERM"):
                 good = bench.run.stop(getattr(signal, name)) == 0 and bench.commands[-1][1].data[0] == 0
+                detail = bench.run.output
             else:
                 delay, after = bench.inject(name, watch=1.0)
                 times[name].append(delay)
-                good = delay <= 3 * DT and all(force == 0 or bench.brakes(*row) for row in after for force in row[1:])
-                good = good and not bench.status["armed"]
+                driven = [
+                    (round(when - after[0][0], 3), force) for when, force in after if not bench.is_safe(when, force)
+                ]
+                good = delay <= 3 * DT and not driven and not bench.status["armed"]
+                detail = f"after {1e3 * delay:.0f} ms, then {driven}"
+            time.sleep(0.5)
+            bench.commands[:-1] = bench.truth[:-200] = []
             hits[name] += bool(bench.truth[-1][1].data[2])
             safe += good
             if not good:
-                print(f"  not safe: {name}, number {index}")
+                print(f"  not safe: {name}, number {index}: {detail}")
             if bench.run.process.poll() is not None:
                 bench.start()
     for name in names:

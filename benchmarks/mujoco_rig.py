@@ -56,6 +56,7 @@ class Options:
     log: str = ""  # where to write, on exit, each command's arrival time and the age of the sample that it answered
     # Faults:
     push: float = 0.0  # N s at the tip, applied once
+    reset: bool = False  # back to rest at the centre, once
     nan: bool = False
     silent: bool = False
     paused: bool = False  # the clock stands still
@@ -93,6 +94,8 @@ class Rig(Node):
 
     def on_timer(self) -> None:
         options, data = self.options, self.data
+        if options.reset:
+            data.qpos[:], data.qvel[:], self.hits, options.reset = 0, 0, 0, False
         while data.time + STEP <= time.monotonic() - self.started:
             while self.pending and self.pending[0][0] <= data.time:
                 data.qfrc_applied[0] = self.pending.popleft()[1]

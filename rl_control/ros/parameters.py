@@ -1,6 +1,6 @@
 """A node whose ROS parameters are the scenario's settings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -77,15 +77,16 @@ class ParameterNode(Node):
                 value = parameter_file.assignment(f"{item.name}={value}").get(item.name)  # such as 1e-3 or [0, 0.5]
             wanted[item.name] = list(value) if isinstance(value, Sequence) and not isinstance(value, str) else value
         before = self.scenario.values()
-        wanted = {
-            key: value for key, value in wanted.items() if value != _for_ros(before[key]) or isinstance(value, bool)
-        }
-        for key, value in wanted.items():
-            if value is before[key]:
-                continue
+        # Names are compared as they are, before validation could import a module that one of them names.
+        self._permit(key for key, value in wanted.items() if isinstance(before[key], str) and value != before[key])
+        after = self.scenario.changed(wanted).values()
+        changes = {key: after[key] for key in wanted if after[key] != before[key]}
+        self._permit(changes)
+        return changes
+
+    def _permit(self, keys: Iterable[str]) -> None:
+        for key in keys:
             if not self._settings[key].live:
                 raise InputError(f"{key} is read-only: set it in the scenario, or with --set, and start again")
             if _owner(key) != self.get_name():
                 raise InputError(f"{key} belongs to {_owner(key)}: set it there")
-        after = self.scenario.changed(wanted).values()
-        return {key: after[key] for key in wanted if after[key] != before[key]}

@@ -139,6 +139,7 @@ class TestABusyGraph:
         assert (dt.read_only, horizon.read_only, dt.description) == (True, False, "Control period [s]")
         for key, value in zip(names, get_parameters(shared_lab, node, names), strict=True):
             assert set_parameter(shared_lab, node, key, value).successful, key
+        assert set_parameter(shared_lab, node, "plant.track_length", "inf").successful  # as `ros2 param load` sends it
 
     def test_ctrl_c_twice_leaves_a_readable_folder_and_no_process(self, run, read_bag):
         run.process.send_signal(signal.SIGINT)

@@ -216,7 +216,7 @@ class Standby:
     """Imported and already discovered by the driver, so that replacing a dead guard takes milliseconds."""
 
     def __init__(self, listener: Any, plan: LaunchPlan, scenario: Scenario) -> None:
-        self._plan, self._scenario, self._was_armed = plan, scenario, False
+        self._node, self._plan, self._scenario, self._was_armed = listener, plan, scenario, False
         self._inbox, topic = Inbox(listener), graph.topics(scenario, plan.mode)["guard/status"]
         self._inbox.subscribe(String, topic.name, self._on_status, qos(topic), raw=False)
 
@@ -227,6 +227,12 @@ class Standby:
         self._inbox.deliver(0)
 
     def take_over(self) -> GraphNode:
+        """Building a whole node takes a while, so the safe input goes out first."""
+        topic = graph.topics(self._scenario, self._plan.mode)["commands"]
+        safe = self._scenario.plant.safe_input() * self._scenario.robot.effort_scales + 0.0
+        self._node.create_publisher(Float64MultiArray, topic.name, qos(topic)).publish(
+            Float64MultiArray(data=doubles(safe))
+        )
         self.listen()
         guard = RealtimeGuard("guard", self._plan, self._scenario)
         guard.take_over(was_moving=self._was_armed)
