@@ -2,6 +2,7 @@
 
 A fault ends safe when the guard latches, and within three control periods the rig has the safe input and keeps it:
 zero, or a brake against the cart's motion. For a stop signal, the last command must be zero.
+In every case the cart must also stay clear of the end stops.
 """
 
 import json
@@ -128,6 +129,7 @@ def main() -> None:
             time.sleep(0.5)
             bench.commands[:-1] = bench.truth[:-200] = []
             hits[name] += bool(bench.truth[-1][1].data[2])
+            good = good and not bench.truth[-1][1].data[2]
             safe += good
             if not good:
                 print(f"  not safe: {name}, number {index}: {detail}")
@@ -135,7 +137,7 @@ def main() -> None:
                 bench.start()
     for name in names:
         delay = f"safe input after at most {1e3 * max(times[name]):.0f} ms; " if times[name] else ""
-        print(f"{name}: {delay}the cart then coasted into a stop {hits[name]} times")
+        print(f"{name}: {delay}stops hit {hits[name]}")
     print(f"{safe} of {COUNT} faults ended safe")
 
 

@@ -8,6 +8,9 @@ from typing import Any
 from rl_control.core.arrays import Array
 from rl_control.plants.base import Coaster, Plant
 
+_COAST = 1.5  # s that a coaster is taken to go on for, before friction stops it
+_MOMENTUM_TAKEN = 0.75
+
 
 class Envelope:
     """Plans on `braking` times each input limit, `reaction` seconds late, and keeps `margin` of each travel free."""
@@ -64,3 +67,18 @@ class Envelope:
             force = self._forces[coaster.input]
             effort[coaster.input] = min(max(-coaster.mass * coaster.velocity / (2 * self._reaction), -force), force)
         return effort
+
+    def blind_brake(self, state: Array, impulse: Array, age: float) -> tuple[Array, float]:
+        """An input, and how long to hold it, for a plant last seen `age` ago and given `impulse` since.
+
+        It is the safe input, unless coasting would soon reach a wall. Then it undoes the impulse and most of the
+        momentum seen: not all, since masses are rounded up, and too long a brake would drive the other way.
+        """
+        effort, duration = self._plant.safe_input(), 0.0
+        for coaster, wall, _ in {row[0].joint: row for row in self._coasters(state.tolist(), math)}.values():
+            velocity, force = coaster.velocity + impulse[coaster.input] / coaster.mass, self._forces[coaster.input]
+            if abs(coaster.position + (coaster.velocity + velocity) * age / 2 + velocity * _COAST) > wall:
+                momentum = _MOMENTUM_TAKEN * coaster.mass * coaster.velocity + impulse[coaster.input]
+                effort[coaster.input] = -math.copysign(force, momentum)
+                duration = max(duration, abs(momentum) / force)
+        return effort, duration

@@ -34,7 +34,10 @@ class Guard:
         self._channels, self.envelope, self._timeout = plant.channels, envelope, timeout
         self._safe = plant.safe_input()
         self._limits = self._channels.input_limits.tolist()
-        self._request = self._safe
+        self._request = self._command = self._safe
+        self._impulse, self._command_time = np.zeros_like(self._safe), 0.0  # given since the last sound state
+        self._blind_brake: tuple[Array, float] | None = None  # an input, and when it ends
+        self._unsound = False
         self._state: Array | None = None
         self._state_time = self._request_time = self._moving_time = -math.inf
         self._request_due = math.inf
@@ -67,12 +70,13 @@ class Guard:
         self._moving_time = now
 
     def observe(self, state: Array, now: float) -> None:
-        self._state, self._state_time = state, now
         if problem := self._problem(state):
             self.disarm(now, problem)
-            if not self._is_sound(state):
-                self._state = None  # nothing can be steered by it
-                return
+        self._unsound = bool(problem) and not self._is_sound(state)
+        if self._unsound:
+            return
+        self._state, self._state_time, self._blind_brake = state, now, None
+        self._impulse, self._command_time = np.zeros_like(self._safe), now
         if not self.armed and self.coasting(now) and self._moving():
             self._moving_time = now
 
@@ -92,9 +96,17 @@ class Guard:
 
     def command(self, now: float, halting: bool = False) -> Array:
         """What to send now. While `halting`, a disarmed guard stops the plant where it is, not only at the ends."""
+        self._impulse = self._impulse + (self._command - self._safe) * (now - self._command_time)
+        self._command, self._command_time = self._choose(now, halting), now
+        return self._command
+
+    def _choose(self, now: float, halting: bool) -> Array:
         if (state := self._fresh_state(now)) is None:
             self.disarm(now, "the state is stale")
-            return self._safe
+            if self._blind_brake is None and self._state is not None and self.coasting(now):
+                effort, duration = self.envelope.blind_brake(self._state, self._impulse, self.state_age(now))
+                self._blind_brake = effort, now + duration
+            return self._blind_brake[0] if self._blind_brake and now < self._blind_brake[1] else self._safe
         if now > self._request_due:
             self.disarm(now, "the controller's command is stale")
         if self.armed:
@@ -110,7 +122,9 @@ class Guard:
         return self.envelope.limited and self.signs_proven and now - self._moving_time < _STILL_FOR
 
     def must_halt(self, now: float) -> bool:
-        return self.coasting(now) and self._fresh_state(now) is not None and self._moving()
+        if self._fresh_state(now) is None:
+            return self._blind_brake is not None and now < self._blind_brake[1]
+        return self.coasting(now) and self._moving()
 
     def _moving(self) -> bool:
         """Whether it would take a noticeable input to stop the limited joints."""
@@ -119,7 +133,7 @@ class Guard:
         return bool((np.abs(effort) > _NOTICEABLE * self._channels.input_limits).any())
 
     def _fresh_state(self, now: float) -> Array | None:
-        return self._state if self.state_age(now) <= self._timeout else None
+        return self._state if not self._unsound and self.state_age(now) <= self._timeout else None
 
     def _is_sound(self, state: Array) -> bool:
         return len(state) == self._channels.size and math.isfinite(sum(state.tolist()))

@@ -51,7 +51,10 @@ class Plant(Settings):
         return np.zeros(len(self.channels.inputs))
 
     def coasters(self, state: Any, xp: ModuleType) -> Sequence[Coaster]:
-        """What the guard must stop in time, for each joint to stay within its limit."""
+        """What the guard must stop in time, for each joint to stay within its limit.
+
+        A joint's last coaster should be the one that follows the input most truly: the guard brakes by it when blind.
+        """
         return ()
 
     def homing_input(self, state: Array) -> Array:

@@ -102,3 +102,18 @@ def test_until_the_signs_are_proven_it_faults_where_it_would_brake():
     guard.observe(np.array([0.4, 0, 1.5, 0]), 0.0)
     assert guard.command(0.0) == guard.command(0.0, halting=True) == 0
     assert "too near its limit" in guard.fault
+
+
+@pytest.mark.parametrize("truth", [{}, {"cart_mass": 0.4, "pole_mass": 0.4}])
+def test_when_the_sensor_fails_at_speed_it_brakes_by_dead_reckoning(truth):
+    plant = PLANT.model_copy(update=truth | {"cart_dry_friction": 0.3})
+    simulator, guard = Simulator(plant, SimSettings(), 0.01), armed(force=8.0)
+    forces, farthest = [], 0.0
+    for step in range(400):
+        if step < 8:
+            guard.observe(simulator.state, 0.01 * step)
+        forces.append(guard.command(0.01 * step)[0])
+        simulator.step(np.array(forces[-1:]))
+        farthest = max(farthest, abs(simulator.state[0]))
+    assert (min(forces), set(forces[40:])) == (-10, {0})
+    assert farthest < 0.6  # left to coast, it would go some metres
