@@ -22,3 +22,10 @@ def test_the_yaml_in_the_docs_is_valid(root, tmp_path):
     for example in examples:
         (tmp_path / "example.yaml").write_text(example)
         assert scenario.load(tmp_path / "example.yaml").values() != scenario.build("", {}).values()
+
+
+def test_the_python_example_runs(root):
+    (example,) = re.findall(r"```python\n(.*?)```", (root / "docs" / "commands.md").read_text("utf-8"), re.DOTALL)
+    names = {}
+    exec(example.replace("RUN", str(root / "test" / "experiment" / "format_1")), names)
+    assert names["states"].shape == (3, 4)

@@ -7,9 +7,11 @@ import time
 from contextlib import suppress
 
 import numpy as np
+import psutil
 import pytest
 
 from benchmarks.harness import COMMANDS, alive, wait_for
+from rl_control.core.arrays import wrap
 from rl_control.core.artifacts import Artifact
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.recordings.bag_writer import seal
@@ -254,3 +256,63 @@ def test_learning_survives_a_fault_a_clock_jump_dead_learners_and_kill_9(lab, re
     assert {path: path.read_bytes() for path in saved} == saved
     assert len(read_bag(run.folder / "bag")["/rl_control/episode"]) >= 7
     assert truth[-1][1].data[2] == 0
+
+
+def test_angle_conventions_and_message_layouts_give_the_same_estimates_and_training_data(lab):
+    from sensor_msgs.msg import JointState
+    from std_msgs.msg import Float64MultiArray
+
+    from rl_control.ros.messages import set_stamp
+
+    run = lab.run("cartpole", "--robot", "--part=rig")
+    states, samples = (
+        lab.collect(JointState, "/rl_control/state"),
+        lab.collect(Float64MultiArray, "/rl_control/samples"),
+    )
+    driver = lab.node.create_publisher(JointState, "/rl_control/joint_states", 100)
+    run.wait_for_text("waiting for guard/arm")
+    wait_for(lambda: driver.get_subscription_count() == 2 and lab.node.count_publishers("/rl_control/samples"))
+    time.sleep(1)
+    styles = [
+        lambda x, a: [(["cart", "pole"], [x, a + 6 * np.pi])],
+        lambda x, a: [(["pole", "lamp", "cart"], [a % (2 * np.pi), 1.0, x])],
+        lambda x, a: [(["pole"], [float(wrap(a))]), (["cart"], [x])],
+    ]
+    for start, style in enumerate(styles, 1):
+        for step in range(20):
+            for names, positions in style(0.01 * step, -0.5 + 0.03 * step**2):
+                driver.publish(set_stamp(JointState(name=names, position=positions), start * 10**10 + step * 5 * 10**7))
+            wait_for(lambda count=20 * (start - 1) + step + 1: len(states) == len(samples) == count, 10)
+    estimates = np.reshape([row.position + row.velocity for _, row in states], (3, 20, 4))
+    readings = np.reshape([row.data[1:3] for _, row in samples], (3, 20, 2))
+    assert estimates[0, -1, 1] == pytest.approx(-0.5 + 0.03 * 19**2, abs=0.01)
+    for series in (estimates, readings):
+        np.testing.assert_allclose(series[1:], [series[0]] * 2, atol=1e-8)
+
+
+def test_a_busy_learner_yields_and_a_flood_leaves_no_backlog(lab):
+    from sensor_msgs.msg import JointState
+
+    lab.rig(rate=1000)
+    states = lab.collect(JointState, "/rl_control/state")
+    run = lab.run(
+        "cartpole_rig", "--robot", PATIENT, "--set=learner.iterations=100000", "--set=robot.check_wiring=false"
+    )
+    lab.arm()
+    run.wait_for_text("trial 1 ")
+    latest = diagnostics(lab)
+    wait_for(
+        lambda: latest("model_learner")["message"] == "idle" and latest("policy_optimizer")["message"] == "computing"
+    )
+    threads = psutil.Process(run.nodes["policy_optimizer"]).threads()
+    time.sleep(3)
+    assert [os.sched_getscheduler(thread.id) for thread in threads].count(os.SCHED_IDLE) >= 1
+    assert (latest("guard")["state"], latest("supervisor")["trials"], run.summary["faults"]) == ("armed", "1", [])
+
+    run.signal_node("state_estimator", signal.SIGSTOP)
+    time.sleep(3)
+    states.clear()
+    woken = time.time()
+    run.signal_node("state_estimator", signal.SIGCONT)
+    wait_for(lambda: len(states) > 20)
+    assert sum(row.header.stamp.sec + row.header.stamp.nanosec / 1e9 < woken for _, row in states) < 10  # of 60 missed
