@@ -105,8 +105,7 @@ class Conductor:
             self._learn()
             self._dispatch()
         activity = "running: deployment" if self._deploying and self.armed else self.activity
-        needs_operator = self._held or (self._mode == "robot" and not self.armed)
-        if activity != self._said and (needs_operator or self._deploying or self._said == "waiting for guard/arm"):
+        if activity != self._said and (self._held or self._mode == "robot"):
             self._books.say(activity)
         self._said = activity
 

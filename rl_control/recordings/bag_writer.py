@@ -2,6 +2,7 @@
 
 import io
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,6 @@ from typing import IO, Any
 from mcap.reader import make_reader
 from mcap.records import Channel, Message, Schema
 from mcap.stream_reader import StreamReader
-from mcap.summary import Summary
 from mcap.writer import MCAP0_MAGIC, Writer
 from ruamel.yaml import YAML
 
@@ -56,15 +56,18 @@ class BagWriter:
             self._file.flush()
             self._written += len(data)
             if self._written > SPLIT_BYTES:
-                self.close()
+                self._finish()
                 self._open()
         except OSError as error:
             raise RunError(f"cannot write {self._file.name}: {error.strerror}") from None
 
     def close(self) -> None:
+        self._finish()
+        seal(self._folder)
+
+    def _finish(self) -> None:
         with self._file:
             self._writer.finish()
-        seal(self._folder)
 
     def _open(self) -> None:
         self._file = (self._folder / f"bag_{len(_files(self._folder))}.mcap").open("xb")
@@ -81,12 +84,13 @@ class BagWriter:
 
 def seal(folder: Path) -> list[str]:
     """Finish any file that was cut short, and write metadata.yaml. Returns a sentence for each file repaired."""
-    repairs = [_repair(path) for path in _files(folder) if _summary(path) is None]
+    repairs = [_repair(path) for path in _files(folder) if not _is_whole(path)]
     files: list[dict[str, Any]] = []
     topics: dict[str, dict[str, str]] = {}
     counts: Counter[str] = Counter()
     for path in _files(folder):
-        summary = _summary(path)
+        with path.open("rb") as source:
+            summary = make_reader(source).get_summary()
         assert summary and summary.statistics
         statistics = summary.statistics
         if not statistics.message_count:
@@ -131,13 +135,10 @@ def _start(file: IO[bytes]) -> Writer:
     return writer
 
 
-def _summary(path: Path) -> Summary | None:
+def _is_whole(path: Path) -> bool:
     with path.open("rb") as file:
         file.seek(max(len(MCAP0_MAGIC), path.stat().st_size - len(MCAP0_MAGIC)))
-        if file.read() != MCAP0_MAGIC:
-            return None
-        file.seek(0)
-        return make_reader(file).get_summary()
+        return file.read() == MCAP0_MAGIC
 
 
 def _repair(path: Path) -> str:
@@ -168,7 +169,7 @@ def _repair(path: Path) -> str:
     )
 
 
-def _intact(source: IO[bytes]) -> Any:
+def _intact(source: IO[bytes]) -> Iterator[Message | Schema | Channel]:
     with suppress(Exception):  # where a cut falls decides what the parser raises
         for record in StreamReader(source, validate_crcs=True).records:
             if isinstance(record, Message | Schema | Channel):

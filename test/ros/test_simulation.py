@@ -219,3 +219,11 @@ def test_a_saved_policy_balances_in_real_time(lab, trained):
     assert "model_learner" not in run.nodes
     assert run.stop() == 0
     assert (run.summary["experience_s"], run.summary["interaction_s"] > 2) == (0, True)
+
+
+def test_a_fast_late_sensor_gives_the_same_trials_too(lab, rig_policy, read_bag):
+    run = lab.run("cartpole_rig", "--seed=3", "--set=experiment.confirmations=2")
+    assert run.process.wait(200) == 0, run.output
+    assert (run.folder / "policy.safetensors").read_bytes() == rig_policy.read_bytes()
+    samples = sum(25 * record.episode.steps + 1 for record in RunFolder(run.folder).trials())
+    assert len(read_bag(run.folder / "bag")["/rl_control/joint_states"]) == samples

@@ -23,6 +23,7 @@ from rl_control.experiment.scenario import build
 from rl_control.ros import middleware
 from rl_control.ros.launch_plan import HEARTBEAT, LaunchPlan
 from rl_control.ros.nodes.base import GraphNode
+from rl_control.ros.nodes.guard.standby import Standby
 
 _HOUSEKEEPING_PERIOD = 0.1
 _SERVICE_PERIOD = 0.02  # s between looks at the services, which the executor handles
@@ -77,7 +78,7 @@ def main(name: str, plan: LaunchPlan, process: Process, standby: bool) -> None:
     module = import_module(f"rl_control.ros.nodes.{name}")
     hidden = middleware.start(f"{name}_{os.getpid()}", plan.namespace)
     if standby:
-        spare = module.Standby(hidden, plan, scenario)
+        spare = Standby(hidden, plan, scenario)
         while not process.promoted.wait(0.05):
             spare.listen()
             process.tell()

@@ -1,4 +1,4 @@
-"""The only writer to the actuator. It leaves logging to the supervisor, because a blocked terminal would stall it."""
+"""The guard of a robot, or of a simulation on the wall clock."""
 
 import time
 from collections import deque
@@ -7,75 +7,21 @@ from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray, String
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from rl_control.control.guard import Guard
-from rl_control.core.arrays import Array
 from rl_control.core.clock import SECOND
-from rl_control.experiment.lockstep import guarded, lockstep_guard
 from rl_control.experiment.scenario import Scenario
-from rl_control.ros import graph
-from rl_control.ros.inbox import Inbox
 from rl_control.ros.launch_plan import LaunchPlan
-from rl_control.ros.messages import doubles, labelled, pack_json, qos, stamp_of, state_of, unpack_json, with_effort
-from rl_control.ros.nodes.base import ERROR, OK, WARN, Diagnosis, GraphNode
+from rl_control.ros.messages import pack_json, stamp_of, state_of, unpack_json
+from rl_control.ros.nodes.base import ERROR, OK, WARN, Diagnosis
+from rl_control.ros.nodes.guard.actuator import Actuator
 
 _LONGEST_HALT = 1.5  # s spent stopping the plant before the process ends
 
 
-class _Actuator(GraphNode):
-    """Sends commands in the driver's units, and reports them in the plant's."""
-
-    def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario) -> None:
-        super().__init__(name, plan, scenario)
-        self._commands, self._applied = self.output("commands"), self.output("applied")
-        self._scales = np.array(scenario.robot.effort_scales) if plan.mode == "robot" else 1.0
-        self._safe = scenario.plant.safe_input()
-        self._command = labelled(Float64MultiArray, "", doubles(self._safe))
-        self._effort = JointState(name=[effort.joint for effort in scenario.plant.channels.inputs])
-
-    def send(self, stamp: int, effort: Array) -> None:
-        self._command.data, self._command.layout.dim[0].label = doubles(effort * self._scales + 0.0), str(stamp)
-        self._commands(self._command)
-        self._applied(with_effort(self._effort, stamp, effort))
-        self.counts["commands"] += 1
-
-
-class LockstepGuard(_Actuator):
-    """Joins each action with the state that it answers."""
-
-    def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario) -> None:
-        super().__init__(name, plan, scenario)
-        self._guard, self._paused = lockstep_guard(scenario), False
-        self._latest: dict[str, JointState] = {}
-        self.listen("state", lambda message: self._join(state=message))
-        self.listen("action", lambda message: self._join(action=message))
-        self.listen("state/between_steps", lambda _: None)
-        self.create_service(Trigger, "guard/arm", lambda *_: self._pause(False))
-        self.create_service(Trigger, "guard/disarm", lambda *_: self._pause(True))
-
-    def _join(self, **arrived: JointState) -> None:
-        self._latest |= arrived
-        state, action = self._latest.get("state"), self._latest.get("action")
-        if state and action and stamp_of(state) == stamp_of(action) and not self._paused:
-            self._latest.clear()
-            self.send(stamp_of(state), guarded(self._guard, state_of(state), np.array(action.effort)))
-
-    def _pause(self, paused: bool) -> Any:
-        self._paused = paused
-        self._join()
-        return Trigger.Response(success=True, message="disarmed: the simulation is paused" if paused else "armed")
-
-    def diagnose(self, now: float) -> Diagnosis:
-        return (WARN, "disarmed", {}) if self._paused else (OK, "armed", {})
-
-    def close(self) -> None:
-        self.send(0, self._safe)
-        super().close()
-
-
-class RealtimeGuard(_Actuator):
+class RealtimeGuard(Actuator):
     """Measures every age on the steady clock, so a paused or jumping ROS clock cannot hide one."""
 
     def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario) -> None:
@@ -162,9 +108,8 @@ class RealtimeGuard(_Actuator):
         now, self._rivals = time.monotonic(), self.foreign_publishers("commands", "guard")
         refusal = self._objection() or self._guard.arm(now)
         if not refusal:
-            period = min(
-                max(self.watch_period, median(self._intervals)), self._dt
-            )  # a slow sensor means earlier braking
+            # A slow sensor means earlier braking.
+            period = min(max(self.watch_period, median(self._intervals)), self._dt)
             self._guard.envelope, self._in_charge = self.scenario.guard.envelope(self.scenario.plant, period), True
         response.success, response.message = not refusal, refusal or "armed"
         return response
@@ -206,34 +151,3 @@ class RealtimeGuard(_Actuator):
         if self._in_charge or not self._rivals:
             self.send(self._stamp, self._safe)
         super().close()
-
-
-def create(name: str, plan: LaunchPlan, scenario: Scenario) -> GraphNode:
-    return (LockstepGuard if plan.mode == "lockstep" else RealtimeGuard)(name, plan, scenario)
-
-
-class Standby:
-    """Imported and already discovered by the driver, so that replacing a dead guard takes milliseconds."""
-
-    def __init__(self, listener: Any, plan: LaunchPlan, scenario: Scenario) -> None:
-        self._node, self._plan, self._scenario, self._was_armed = listener, plan, scenario, False
-        self._inbox, topic = Inbox(listener), graph.topics(scenario, plan.mode)["guard/status"]
-        self._inbox.subscribe(String, topic.name, self._on_status, qos(topic), raw=False)
-
-    def _on_status(self, message: String) -> None:
-        self._was_armed |= unpack_json(message)["armed"]
-
-    def listen(self) -> None:
-        self._inbox.deliver(0)
-
-    def take_over(self) -> GraphNode:
-        """Building a whole node takes a while, so the safe input goes out first."""
-        topic = graph.topics(self._scenario, self._plan.mode)["commands"]
-        safe = self._scenario.plant.safe_input() * self._scenario.robot.effort_scales + 0.0
-        self._node.create_publisher(Float64MultiArray, topic.name, qos(topic)).publish(
-            Float64MultiArray(data=doubles(safe))
-        )
-        self.listen()
-        guard = RealtimeGuard("guard", self._plan, self._scenario)
-        guard.take_over(was_moving=self._was_armed)
-        return guard
