@@ -17,7 +17,7 @@ class Measurement:
 class Episode:
     """An unbroken stretch of motion, sampled once per control step.
 
-    states: (steps + 1, state), smoothed, with angles unwrapped.
+    states: (steps + 1, state), smoothed, with angles unwrapped from a start within half a turn of zero.
     inputs: (steps, input), the commands really applied.
     observed: (steps + 1, state), what the controller was shown at the time.
     """

@@ -35,7 +35,10 @@ class Log:
 
         stamps = np.array([estimate.stamp for estimate in estimates])
         observed = np.array([estimates[np.abs(stamps - stamp).argmin()].values for stamp in grid])
-        return Episode(smooth(samples, grid, channels, settings), inputs, observed)
+        states = smooth(samples, grid, channels, settings)
+        turns = np.zeros(channels.size)  # that a rig has made in earlier trials
+        turns[channels.angles] = 2 * np.pi * np.rint(states[0, channels.angles] / (2 * np.pi))
+        return Episode(states - turns, inputs, observed - turns)
 
     def steps_since(self, start: int, dt: float) -> int:
         """How many periods the estimates cover from the one stamped `start`, with no jump of the clock."""

@@ -59,3 +59,10 @@ def test_a_steps_input_is_the_mean_of_the_commands_applied_in_it(cartpole):
     commands = [Measurement(time * MS, np.array([force])) for time, force in ((0, 10.0), (30, -10.0), (60, 5.0))]
     episode = Log(rows, rows, commands).episode(0, 2, 0.05, cartpole.plant.channels, EstimatorSettings())
     np.testing.assert_allclose(episode.inputs[:, 0], [2, 2])
+
+
+def test_turns_made_before_an_episode_do_not_show_in_it(cartpole):
+    rows = [Measurement(time * MS, np.array([7, 0.1 - 4 * np.pi, 0, 0])) for time in (0, 50, 100)]
+    commands = [Measurement(row.stamp, np.zeros(1)) for row in rows]
+    episode = Log(rows, rows, commands).episode(0, 2, 0.05, cartpole.plant.channels, EstimatorSettings())
+    np.testing.assert_allclose([episode.states, episode.observed], np.tile([7, 0.1, 0, 0], (2, 3, 1)), atol=1e-9)
