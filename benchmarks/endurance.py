@@ -23,7 +23,9 @@ def main() -> None:
         memory, upright = [], []
         for _ in range(MINUTES):
             time.sleep(60)
-            memory.append([process.memory_info().rss / 1e6 for process in processes.values()])
+            usage = [process.memory_info() for process in processes.values()]
+            # Without pages of libraries, which the kernel may take back, and so hide a leak.
+            memory.append([(row.rss - row.shared) / 1e6 for row in usage])
             upright += [np.cos(message.data[1]) < -0.985 for _, message in truth]
             truth.clear()
         hits = wait_for(lambda: truth)[-1][1].data[2]
@@ -31,7 +33,7 @@ def main() -> None:
     for name, column in zip(processes, np.transpose(memory), strict=True):
         print(
             f"{name}: {column[0]:.1f} MB after 1 minute, {column[SETTLING - 1]:.1f} after {SETTLING}, "
-            f"{column[-1]:.1f} after {MINUTES}"
+            f"{column[-1]:.1f} after {MINUTES}; at most {column.max():.1f}"
         )
     size = sum(path.stat().st_size for path in (run.folder / "bag").iterdir()) / 1e6
     print(
