@@ -30,6 +30,7 @@ class StateEstimatorNode(GraphNode):
         self._watched = bool(np.isfinite(channels.position_limits).any())
         self._states, self._between, self._batches = map(self.output, ("state", "state/between_steps", "samples"))
         self._message, self._joints = JointState(name=channels.joint_names), len(channels.joints)
+        self._discovered = time.monotonic() + 4  # until then, silence may only be discovery taking its time
         self._sim_time: int | None = None
         self._samples: list[Measurement] = []
         self._stamp, self._heard, self._complete, self._complained = -1, -math.inf, -math.inf, ""
@@ -82,9 +83,9 @@ class StateEstimatorNode(GraphNode):
             problem = f"{topic} has no position for {missing}, only for {seen}: check robot.joints"
         elif not self.lockstep and not self.counts["samples"]:
             problem = f"the stamps on {topic} have stopped: is the clock paused?"
-        if problem and problem != self._complained:
-            self.get_logger().warning(problem)
-        self._complained = problem
+        if problem != self._complained and now > self._discovered:
+            self._complained = problem
+            self.get_logger().warning(problem or f"{topic} is arriving")
         return ERROR if problem else OK, problem or "running", {"restarts": self._estimator.restarts}
 
 
