@@ -48,7 +48,8 @@ def test_robot_launch_deploys_once_armed_and_ctrl_c_ends_safe(lab, launch, rig_p
     run = launch("robot.launch.py", "scenario:=cartpole_rig", f"policy:={rig_policy}")
     run.wait_for_text("waiting for guard/arm")
     arm = ["ros2", "service", "call", "/rl_control/guard/arm", "std_srvs/srv/Trigger"]
-    assert "success=True" in subprocess.check_output(arm, env=lab.environment, text=True)
+    # The guard refuses until discovery has connected the rig.
+    wait_for(lambda: "success=True" in subprocess.check_output(arm, env=lab.environment, text=True))
     wait_for(lambda: commands[-1][1].data[0])
     os.killpg(run.process.pid, signal.SIGINT)  # as a terminal does; launch then sends its own as well
     assert run.process.wait(60) == 0
@@ -59,7 +60,7 @@ def test_robot_launch_deploys_once_armed_and_ctrl_c_ends_safe(lab, launch, rig_p
 
 def test_ros2_param(lab, cli):
     def param(verb, *arguments):
-        command = ["ros2", "param", verb, "--no-daemon", "--spin-time=2", *map(str, arguments)]
+        command = ["ros2", "param", verb, "--no-daemon", "--spin-time=5", *map(str, arguments)]
         result = subprocess.run(command, env=lab.environment, capture_output=True, text=True, timeout=60)
         return result.stdout + result.stderr
 
