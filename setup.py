@@ -27,6 +27,9 @@ setup(
         ("share/rl_control/config", glob("config/*.yaml")),
     ],
     install_requires=[
+        "casadi>=3.6.5,<4",
+        "cvxpy>=1.6,<2",
+        "daqp>=0.7",
         "filelock>=3.12",
         "gpytorch>=1.13,<2",
         "gymnasium>=1.0,<2",
@@ -51,12 +54,13 @@ setup(
             for requirement in (
                 "ros-rclpy[fastrtps]>=7.1.6,<10",
                 "ros-diagnostic-msgs>=5.3.6,<6",
+                "ros-nav-msgs>=5.3.6,<6",
                 "ros-sensor-msgs>=5.3.6,<6",
                 "ros-std-srvs>=5.3.6,<6",
                 "ros-visualization-msgs>=5.3.6,<6",
             )
         ],
-        "test": ["pytest>=8", "pytest-timeout>=2.3", "psutil>=5.9", "mujoco>=3.2"],
+        "test": ["pytest>=8", "pytest-timeout>=2.3", "psutil>=5.9", "mujoco>=3.2", "mpmath>=1.3", "rotorpy>=3,<4"],
         "lint": ["import-linter>=2.1", "mypy>=1.11", "ruff>=0.8"],
         "bench": ["botorch>=0.12", "torchrl>=0.14,<0.15"],
     },

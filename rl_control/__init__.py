@@ -2,11 +2,14 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rl_control.control.interval_mpc.policy import MpcPolicy
     from rl_control.control.policy import Policy
+    from rl_control.core.artifacts import Artifact
     from rl_control.models.base import Model
+    from rl_control.models.inclusion.saved import InclusionModel
 
 __all__ = ["load_model", "load_policy"]
 
@@ -18,17 +21,26 @@ if find_spec("gymnasium"):  # `ros2 launch` imports this package on the system's
     )
 
 
-def load_policy(path: str | Path) -> "Policy":
+def load_policy(path: str | Path) -> "Policy | MpcPolicy":
     """A saved policy: `policy.dt`, `policy.reset()` and `policy.act(state)`."""
     from rl_control.control.loading import policy_from
     from rl_control.core.artifacts import load
 
-    return load(path, policy_from)
+    def build(artifact: "Artifact") -> "Policy | MpcPolicy":
+        if artifact.kind != "policy/interval_mpc":
+            return policy_from(artifact)
+        from rl_control.control.interval_mpc.policy import MpcPolicy  # it imports CVXPY, which no other policy needs
+
+        return artifact.build({MpcPolicy.kind: MpcPolicy.from_artifact})
+
+    return load(path, build)
 
 
-def load_model(path: str | Path) -> "Model":
+def load_model(path: str | Path) -> "Model | InclusionModel":
     """A saved model: `model.dt` and `model.rollout(x0, inputs)`."""
     from rl_control.core.artifacts import load
-    from rl_control.models.loading import model_from
+    from rl_control.models.gp_posterior import GpModel
+    from rl_control.models.inclusion.saved import InclusionModel
 
-    return load(path, model_from)
+    readers: dict[str, Any] = {form.kind: form.from_artifact for form in (GpModel, InclusionModel)}
+    return load(path, lambda artifact: artifact.build(readers))

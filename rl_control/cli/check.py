@@ -20,5 +20,6 @@ def execute(options: Namespace) -> int:
         say(parameter_file.dump(chosen.values()).decode().rstrip())
     else:
         parts = ", ".join(f"{section} {name}" for section, name in chosen.types.items())
-        say(f"{chosen.name} is valid: {parts}; trials of {chosen.task.steps} steps of {chosen.task.dt:g} s")
+        length = "trials" if isinstance(chosen, scenario.Scenario) else "one run"
+        say(f"{chosen.name} is valid: {parts}; {length} of {chosen.task.steps} steps of {chosen.task.dt:g} s")
     return 0

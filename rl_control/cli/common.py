@@ -11,7 +11,7 @@ from rl_control.core.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from rl_control.experiment.run_folder import RunFolder
-    from rl_control.experiment.scenario import Scenario
+    from rl_control.experiment.scenario import AnyScenario
 
 
 def say(text: str) -> None:
@@ -31,7 +31,7 @@ def overrides(options: Namespace) -> dict[str, Any]:
     return values if options.seed is None else values | {"experiment.seed": options.seed}
 
 
-def chosen_scenario(options: Namespace, mode: str) -> "Scenario":
+def chosen_scenario(options: Namespace, mode: str) -> "AnyScenario":
     """The validated scenario of a new run, or of the one to resume."""
     from rl_control.experiment import scenario
     from rl_control.experiment.catalogue import shipped
@@ -49,15 +49,15 @@ def chosen_scenario(options: Namespace, mode: str) -> "Scenario":
     return chosen
 
 
-def conduct(options: Namespace, scenario: "Scenario", mode: str, work: Callable[["RunFolder"], None]) -> int:
+def conduct(options: Namespace, scenario: "AnyScenario", mode: str, work: Callable[["RunFolder"], None]) -> int:
     """Do `work` in a run folder. However it ends, leave the folder whole, and return the exit status."""
     from rl_control.core.files import write_atomically
     from rl_control.experiment.run_folder import RunFolder
-    from rl_control.experiment.scenario import locate
+    from rl_control.experiment.scenario import Scenario, locate
 
     folder = RunFolder(options.resume) if options.resume else RunFolder.create(options.out, scenario, mode)
     with folder.lock():
-        if options.resume:
+        if options.resume and isinstance(scenario, Scenario):
             folder.reopen(scenario)
         if options.scenario and (source := locate(options.scenario)).is_file():
             write_atomically(folder.source, source.read_bytes())

@@ -15,18 +15,21 @@ def arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     from rl_control.experiment.run_folder import RunFolder
+    from rl_control.experiment.scenario import Scenario
     from rl_control.recordings.bag_writer import seal
     from rl_control.report.page import write_report
 
     folder = RunFolder(options.run)
     scenario = folder.scenario(overrides(options))
+    if options.gif and not isinstance(scenario, Scenario):
+        raise InputError("--gif animates trials, and interval MPC has none: report.html has a replay")
     if folder.summary()["status"] == "running":  # it was killed, unless it is still going and holds the lock
         with suppress(InputError), folder.lock():
             for repair in seal(folder.bag):
                 say(repair)
     write_report(folder, path := output_path(options, "report.html"), scenario)
     say(str(path))
-    if options.gif:
+    if options.gif and isinstance(scenario, Scenario):
         from rl_control.report.animation import write_gif
 
         write_gif(scenario, folder.trials(), path := output_path(options, "replay.gif"))

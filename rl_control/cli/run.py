@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from rl_control.experiment.scenario import Scenario
     from rl_control.ros.graph import Mode
 
+_HALTING, _LANDING = 3.0, 600.0  # s that a stopped guard may take
+
 
 def arguments(parser: ArgumentParser) -> None:
     experiment_arguments(parser)
@@ -35,8 +37,16 @@ def execute(options: Namespace) -> int:
         raise InputError("--part is for learning on a robot: it needs --robot, and no --policy")
     if options.resume and (options.policy or options.part == "learners"):
         raise InputError("--resume is for the computer that holds a learning run's folder")
+    from rl_control.experiment.scenario import Scenario
+
     scenario = chosen_scenario(options, mode)
-    policy = _deployable(options.policy, scenario) if options.policy else b""
+    policy = b""
+    if isinstance(scenario, Scenario):
+        policy = _deployable(options.policy, scenario) if options.policy else b""
+        if mode == "robot" and not scenario.guard.envelope(scenario.plant, 0).limited:
+            say("this scenario gives no joint a limit, so the guard will never brake")
+    elif options.policy or options.part != "all":
+        raise InputError("interval MPC learns as it controls, in one node: leave out --policy and --part")
     if not find_spec("rclpy"):
         raise InputError(
             "`run` needs ROS 2, and rclpy is missing: source a ROS 2 installation or, on x86-64 Linux, "
@@ -56,12 +66,11 @@ def execute(options: Namespace) -> int:
         if policy:
             folder.adopt_policy(policy)
         plan = LaunchPlan(str(folder.path.resolve()), namespace, mode, bool(policy), nodes)
-        Launcher(plan, scenario.guard.timeout * scenario.task.dt, say).run()
+        halting = _HALTING if isinstance(scenario, Scenario) or mode != "robot" else _LANDING
+        Launcher(plan, scenario.guard.timeout * scenario.task.dt, halting, say).run()
 
-    if mode == "robot" and not scenario.guard.envelope(scenario.plant, 0).limited:
-        say("this scenario gives no joint a limit, so the guard will never brake")
     territory.prepare_environment(local=mode != "robot" and not scenario.sim.network)
-    with territory.claim(namespace, nodes, simulated=mode != "robot"):
+    with territory.claim(namespace, nodes, simulated=() if mode == "robot" else graph.sensors(scenario)):
         if options.part != "learners":
             return conduct(options, scenario, mode, launch)
         with tempfile.TemporaryDirectory() as scratch:  # the rig's computer keeps the run folder

@@ -1,10 +1,11 @@
-"""The safety rules between a controller and the actuator. The caller supplies the time, from a steady clock."""
+"""The guard of a plant with joints, whose safe action is to brake for the ends of their travel."""
 
 import math
 
 import numpy as np
 
 from rl_control.control.envelope import Envelope
+from rl_control.control.interlock import Interlock
 from rl_control.core.arrays import Array
 from rl_control.core.settings import Settings, setting
 from rl_control.plants.base import Plant
@@ -27,72 +28,33 @@ class GuardSettings(Settings):
         return Envelope(plant, self.braking, self.reaction_time + period, self.margin)
 
 
-class Guard:
-    """Starts disarmed. A fault disarms it, and stays in `fault` until it is armed again."""
-
+class Guard(Interlock):
     def __init__(self, plant: Plant, envelope: Envelope, timeout: float) -> None:
-        self._channels, self.envelope, self._timeout = plant.channels, envelope, timeout
-        self._safe = plant.safe_input()
-        self._limits = self._channels.input_limits.tolist()
-        self._request = self._command = self._safe
+        self._channels, self.envelope, limits = plant.channels, envelope, plant.channels.input_limits
+        self._safe = self._command = plant.safe_input()
+        super().__init__(self._channels.size, (-limits).tolist(), limits.tolist(), self._safe, timeout)
         self._impulse, self._command_time = np.zeros_like(self._safe), 0.0  # given since the last sound state
         self._blind_brake: tuple[Array, float] | None = None  # an input, and when it ends
-        self._unsound = False
-        self._state: Array | None = None
-        self._state_time = self._request_time = self._moving_time = -math.inf
-        self._request_due = math.inf
-        self.armed, self.fault = False, ""
+        self._moving_time = -math.inf
         self.signs_proven = True
         """With a wrong sign, a brake would drive the plant into its limit. So until this is set, nothing brakes."""
 
-    def state_age(self, now: float) -> float:
-        return now - self._state_time
-
     def arm(self, now: float) -> str:
-        """Arm, or return the reason not to."""
-        if (state := self._fresh_state(now)) is None:
-            return "there is no fresh state"
-        if problem := self._problem(state):
-            return problem
-        if now - self._request_time > self._timeout:  # never, with no timeout
-            return "the controller is not answering"
         if not self.armed:
-            self.armed, self.fault, self._request, self._request_due = True, "", self._safe, math.inf
-        return ""
+            self._request = self._safe
+        return super().arm(now)
 
-    def disarm(self, now: float, fault: str = "") -> None:
-        if self.armed:
-            self.armed, self.fault = False, fault
-            self.keep_braking(now)
-
-    def keep_braking(self, now: float) -> None:
-        """Watch the ends of the track until the plant has come to rest, although disarmed."""
+    def bring_to_rest(self, now: float) -> None:
+        """Watch the ends of the track until the plant has stopped."""
         self._moving_time = now
 
     def observe(self, state: Array, now: float) -> None:
-        if problem := self._problem(state):
-            self.disarm(now, problem)
-        self._unsound = bool(problem) and not self._is_sound(state)
+        super().observe(state, now)
         if self._unsound:
             return
-        self._state, self._state_time, self._blind_brake = state, now, None
-        self._impulse, self._command_time = np.zeros_like(self._safe), now
+        self._impulse, self._command_time, self._blind_brake = np.zeros_like(self._safe), now, None
         if not self.armed and self.coasting(now) and self._moving():
             self._moving_time = now
-
-    def expect_request(self, deadline: float) -> None:
-        """Unless a request comes by `deadline`, the controller has failed."""
-        self._request_due = min(self._request_due, deadline)
-
-    def request(self, effort: Array, now: float) -> None:
-        values = effort.tolist()
-        if len(values) == len(self._limits) and all(map(math.isfinite, values)):
-            self._request = np.array(
-                [min(max(v, -limit), limit) for v, limit in zip(values, self._limits, strict=True)]
-            )
-            self._request_time, self._request_due = now, math.inf
-        else:
-            self.disarm(now, f"the controller asked for {values}")
 
     def command(self, now: float, halting: bool = False) -> Array:
         """What to send now. While `halting`, a disarmed guard stops the plant where it is, not only at the ends."""
@@ -101,14 +63,11 @@ class Guard:
         return self._command
 
     def _choose(self, now: float, halting: bool) -> Array:
-        if (state := self._fresh_state(now)) is None:
-            self.disarm(now, "the state is stale")
+        if (state := self._check_ages(now)) is None:
             if self._blind_brake is None and self._state is not None and self.coasting(now):
                 effort, duration = self.envelope.blind_brake(self._state, self._impulse, self.state_age(now))
                 self._blind_brake = effort, now + duration
             return self._blind_brake[0] if self._blind_brake and now < self._blind_brake[1] else self._safe
-        if now > self._request_due:
-            self.disarm(now, "the controller's command is stale")
         if self.armed:
             confined = self.envelope.confine(self._request, state) if self.envelope.limited else self._request
             if self.signs_proven or (confined == self._request).all():
@@ -132,17 +91,10 @@ class Guard:
         effort = self.envelope.halt(self._state) - self._safe
         return bool((np.abs(effort) > _NOTICEABLE * self._channels.input_limits).any())
 
-    def _fresh_state(self, now: float) -> Array | None:
-        return self._state if not self._unsound and self.state_age(now) <= self._timeout else None
-
-    def _is_sound(self, state: Array) -> bool:
-        return len(state) == self._channels.size and math.isfinite(sum(state.tolist()))
-
     def _problem(self, state: Array) -> str:
-        values = state.tolist()
-        if not self._is_sound(state):
-            return f"the state is {values}"
-        for joint, position in zip(self._channels.joints, values, strict=False):
+        if problem := super()._problem(state):
+            return problem
+        for joint, position in zip(self._channels.joints, state.tolist(), strict=False):
             if abs(position) > joint.limit:
                 return f"{joint.name} is at {position:.3f}, beyond its limit of {joint.limit:g}"
         return ""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rl_control.core.arrays import Array, column, wrap
+from rl_control.core.arrays import Array, as_state, column, wrap
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Channels:
     def joint_names(self) -> list[str]:
         return [joint.name for joint in self.joints]
 
-    @property
+    @cached_property
     def state_names(self) -> list[str]:
         return [f"{name}.{part}" for part in ("position", "velocity") for name in self.joint_names]
 
@@ -70,11 +70,7 @@ class Channels:
         return offset
 
     def as_state(self, values: Any) -> Array:
-        """A caller's values as one finite state."""
-        state = np.asarray(values, dtype=float)
-        if state.shape != (self.size,) or not np.isfinite(state).all():
-            raise ValueError(f"a state is {self.size} finite numbers ({', '.join(self.state_names)}); got {state}")
-        return state
+        return as_state(values, self.state_names)
 
     def to_json(self) -> dict[str, Any]:
         return {

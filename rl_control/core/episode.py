@@ -14,6 +14,20 @@ class Measurement:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """An estimate of the state, with packed intervals that are sure to hold the state and the other sensed values.
+
+    `lost` names a sensor that has gone silent.
+    """
+
+    stamp: int
+    state: Array
+    box: Array
+    sensed: Array
+    lost: str = ""
+
+
+@dataclass(frozen=True)
 class Episode:
     """An unbroken stretch of motion, sampled once per control step.
 

@@ -4,13 +4,42 @@ import numpy as np
 
 from rl_control.core.errors import InputError, RunError
 from rl_control.experiment.lockstep import World
-from rl_control.experiment.scenario import Scenario
+from rl_control.experiment.mission import Mission
+from rl_control.experiment.scenario import AnyScenario, Scenario
 
 _SPAN = 100_000_000  # ns
 
 
-def check_plant(scenario: Scenario, simulated: bool) -> None:
+def check_plant(scenario: AnyScenario, simulated: bool) -> None:
     """Exercise the equations as the learner and the simulator will, and name the first mistake."""
+    plant = scenario.plant
+    if isinstance(scenario, Mission):
+        _check_mission(scenario, simulated)
+    else:
+        _check_joints(scenario, simulated)
+    if not simulated and (
+        unstated := [name for name in plant.needed_on_hardware if name not in plant.model_fields_set]
+    ):
+        raise InputError(f"plant.{unstated[0]} must be stated for a robot: the guard depends on it")
+
+
+def _check_mission(mission: Mission, simulated: bool) -> None:
+    from rl_control.experiment.mission_loop import make_vehicle
+    from rl_control.models.inclusion.model import prior
+
+    plant = mission.plant
+    prior(plant, mission.terms)
+    limits = np.array(plant.input_range, float)
+    if limits.shape != (2, len(plant.inputs)) or not (np.isfinite(limits).all() and (limits[0] < limits[1]).all()):
+        raise InputError("plant: `input_range` must give a finite least and a greater greatest value for each input")
+    if simulated:
+        try:
+            make_vehicle(mission).measure()
+        except (KeyError, TypeError) as error:
+            raise InputError(f"plant: `true_terms` must give a number for each term ({error!r})") from None
+
+
+def _check_joints(scenario: Scenario, simulated: bool) -> None:
     plant, channels = scenario.plant, scenario.plant.channels
     joints, rng = len(channels.joints), np.random.default_rng(0)
     if strays := [effort.joint for effort in channels.inputs if effort.joint not in channels.joint_names]:
@@ -31,8 +60,6 @@ def check_plant(scenario: Scenario, simulated: bool) -> None:
         raise InputError("task: `cost` must lie between 0 and 1; check the plant's `skeleton`")
     if simulated:
         _check_integration(scenario)
-    elif unstated := [name for name in plant.needed_on_hardware if name not in plant.model_fields_set]:
-        raise InputError(f"plant.{unstated[0]} must be stated for a robot: the guard depends on it")
 
 
 def _check_integration(scenario: Scenario) -> None:

@@ -2,11 +2,14 @@
 
 from typing import Any
 
-from rl_control.experiment.scenario import load
+from rl_control.core.errors import InputError
+from rl_control.experiment.scenario import Scenario, load
 from rl_control.sim.environment import PlantEnv
 
 
 def make(scenario: str, settings: dict[str, Any] | None = None) -> PlantEnv:
     """`scenario` is a shipped name or a YAML path, and `settings` overrides it by dotted key."""
     loaded = load(scenario, settings)
+    if not isinstance(loaded, Scenario):
+        raise InputError(f"{scenario} is for interval MPC, and has no Gymnasium environment")
     return PlantEnv(loaded.make_task(loaded.truth), loaded.sim)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rl_control.control.guard import Guard
+from rl_control.control.interlock import Interlock
 from rl_control.control.policy import Policy
 from rl_control.core.arrays import Array
 from rl_control.core.clock import nanoseconds
@@ -41,14 +42,14 @@ def lockstep_guard(scenario: Scenario) -> Guard:
     return Guard(scenario.plant, scenario.guard.envelope(scenario.plant, scenario.task.dt), math.inf)
 
 
-def guarded(guard: Guard, state: Array, effort: Array) -> Array:
+def guarded(guard: Interlock, state: Array, effort: Array) -> Array:
     """The command for one lock-step tick. A fault here can only be a defect, so it ends the run."""
     guard.observe(state, 0.0)
     refusal = "" if guard.armed else guard.arm(0.0)
     guard.request(effort, 0.0)
-    if refusal or guard.fault:
+    if refusal or guard.fault or (command := guard.command(0.0)) is None:
         raise RunError(f"the guard faulted: {refusal or guard.fault}")
-    return guard.command(0.0)
+    return command
 
 
 def run_trial(

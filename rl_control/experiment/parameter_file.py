@@ -19,6 +19,7 @@ NODES = (
     "model_learner",
     "policy_optimizer",
     "policy_runner",
+    "interval_mpc",
     "guard",
     "supervisor",
     "recorder",

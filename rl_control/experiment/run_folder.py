@@ -15,7 +15,8 @@ from rl_control.core import artifacts
 from rl_control.core.errors import InputError
 from rl_control.core.files import write_atomically
 from rl_control.experiment import parameter_file
-from rl_control.experiment.scenario import Scenario, build, load
+from rl_control.experiment.scenario import AnyScenario, Scenario, build, load
+from rl_control.experiment.tracks import Track
 from rl_control.experiment.trial import TrialRecord
 
 FORMAT_VERSION = 1
@@ -44,7 +45,7 @@ class RunFolder:
         self._summary, self._trials = path / "summary.json", path / "trials"
 
     @classmethod
-    def create(cls, path: Path | None, scenario: Scenario, mode: str) -> "RunFolder":
+    def create(cls, path: Path | None, scenario: AnyScenario, mode: str) -> "RunFolder":
         """A new folder; by default runs/<scenario>-<time>. One that holds anything is refused."""
         stem = f"runs/{scenario.name}-{time.strftime('%Y%m%d-%H%M%S')}"
         for attempt in count(1):
@@ -101,12 +102,14 @@ class RunFolder:
     def _save_summary(self, summary: dict[str, Any]) -> None:
         write_atomically(self._summary, json.dumps(summary, indent=2).encode() + b"\n")
 
-    def scenario(self, overrides: Mapping[str, Any] | None = None) -> Scenario:
+    def scenario(self, overrides: Mapping[str, Any] | None = None) -> AnyScenario:
         return build(self.summary()["scenario"], parameter_file.read(self.params) | dict(overrides or {}))
 
     def resumed_scenario(self, named: str | None, overrides: Mapping[str, Any], mode: str) -> Scenario:
         """The saved scenario with `overrides`, if they and the mode suit the trials already made."""
         summary, saved = self.summary(), self.scenario()
+        if not isinstance(saved, Scenario):
+            raise InputError(f"{self.path} is one trajectory under interval MPC, with nothing to resume: run it again")
         if named and self.source.exists():  # what has been edited in the file since then counts as an override
             then = load(self.source).values()
             overrides = {key: value for key, value in load(named).values().items() if value != then.get(key)} | dict(
@@ -153,8 +156,12 @@ class RunFolder:
         except Timeout:
             raise InputError(f"{self.path} is in use by a run that is still going") from None
 
-    def save_scenario(self, scenario: Scenario) -> None:
+    def save_scenario(self, scenario: AnyScenario) -> None:
         write_atomically(self.params, parameter_file.dump(scenario.values()))
+
+    def track(self, name: str) -> Track:
+        """Of a mission, whose one trajectory is its only trial."""
+        return Track(self._trials, name)
 
     def trials(self) -> list[TrialRecord]:
         records = [artifacts.load(path, TrialRecord.from_artifact) for path in self._trials.glob("[0-9]*.safetensors")]

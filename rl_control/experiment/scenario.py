@@ -2,35 +2,30 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from rl_control.control.guard import GuardSettings
 from rl_control.control.homing import HomingSettings
 from rl_control.control.policy import Policy
-from rl_control.core.errors import InputError, nearest
-from rl_control.core.settings import Declaration, Settings, declarations, keys, nest, validated
+from rl_control.core.errors import InputError
+from rl_control.core.settings import Settings
 from rl_control.estimation.estimator import EstimatorSettings
 from rl_control.experiment import parameter_file
 from rl_control.experiment.catalogue import shipped
+from rl_control.experiment.configuration import Configuration, resolve
+from rl_control.experiment.mission import Mission
 from rl_control.experiment.settings import ExperimentSettings, RobotSettings
 from rl_control.learners.base import Learner
 from rl_control.models.base import ModelFitter
+from rl_control.plants.affine import AffinePlant
 from rl_control.plants.base import Plant
 from rl_control.sim.simulator import SimSettings
 from rl_control.tasks.base import Task, TaskSettings
 
-# For each section with a `type`: the base class, and the shipped types, the first of which is the default.
-TYPES: dict[str, tuple[type, dict[str, str]]] = {
-    "plant": (Plant, {"cartpole": "rl_control.plants.cartpole:CartPole"}),
-    "task": (Task, {"swing_up": "rl_control.tasks.swing_up:SwingUp"}),
-    "model": (ModelFitter, {"gp": "rl_control.models.gp:GpFitter"}),
-    "learner": (Learner, {"pilco": "rl_control.learners.pilco.learner:Pilco"}),
-}
 _PLAIN: dict[str, type[Settings]] = {
     "estimator": EstimatorSettings,
     "guard": GuardSettings,
@@ -42,12 +37,18 @@ _PLAIN: dict[str, type[Settings]] = {
 
 
 @dataclass(frozen=True)
-class Scenario:
-    """`plant` is what the user believes. `truth` is for the simulator alone."""
+class Scenario(Configuration):
+    """Learning over trials. `plant` is what the user believes, and `truth` is for the simulator alone."""
 
-    name: str
-    types: dict[str, str]
-    use_sim_time: bool
+    TYPES: ClassVar[dict[str, tuple[type, dict[str, str]]]] = {
+        "plant": (Plant, {"cartpole": "rl_control.plants.cartpole:CartPole"}),
+        "task": (Task, {"swing_up": "rl_control.tasks.swing_up:SwingUp"}),
+        "model": (ModelFitter, {"gp": "rl_control.models.gp:GpFitter"}),
+        "learner": (Learner, {"pilco": "rl_control.learners.pilco.learner:Pilco"}),
+    }
+    PLAIN = tuple(_PLAIN)
+    TRUTHS: ClassVar[dict[str, tuple[str, str]]] = {"plant": ("truth", "plant")}
+
     plant: Plant
     task: TaskSettings
     model: Settings
@@ -60,31 +61,22 @@ class Scenario:
     sim: SimSettings
     truth: Plant
 
+    @classmethod
+    def build(cls, name: str, values: Mapping[str, Any]) -> "Scenario":
+        scenario = cls.validate(name, values, cls.kinds(values) | _PLAIN)
+        return replace(scenario, robot=scenario.robot.completed(scenario.plant.channels))
+
     def make_task(self, plant: Plant | None = None) -> Task:
-        task: Task = _resolve("task", self.types["task"])(self.task, plant or self.plant)
+        task: Task = self.resolve("task", self.types["task"])(self.task, plant or self.plant)
         return task
 
     def make_fitter(self) -> ModelFitter:
-        fitter: ModelFitter = _resolve("model", self.types["model"])(self.plant.channels, self.task.dt)
+        fitter: ModelFitter = self.resolve("model", self.types["model"])(self.plant.channels, self.task.dt)
         return fitter
 
     def make_learner(self) -> Learner:
-        learner: Learner = _resolve("learner", self.types["learner"])()
+        learner: Learner = self.resolve("learner", self.types["learner"])()
         return learner
-
-    def declarations(self) -> Iterator[Declaration]:
-        for section in [*TYPES, *_PLAIN]:
-            if section in TYPES:
-                choices = f"{', '.join(TYPES[section][1])}, or my_package.module:MyClass"
-                yield Declaration(f"{section}.type", self.types[section], str, f"Which {section}", "", choices, False)
-            yield from declarations(getattr(self, section), section)
-        yield from declarations(self.truth, "sim.plant")
-
-    def values(self) -> dict[str, Any]:
-        return {"use_sim_time": self.use_sim_time} | {entry.key: entry.value for entry in self.declarations()}
-
-    def changed(self, changes: Mapping[str, Any]) -> "Scenario":
-        return build(self.name, self.values() | dict(changes))
 
     def identity(self) -> dict[str, Any]:
         """What tells this plant from others with the same channels: its type, and how far it reaches."""
@@ -113,6 +105,9 @@ class Scenario:
             raise InputError(f"the policy is for a time step of {policy.dt:g} s, but task.dt is {self.task.dt:g} s")
 
 
+AnyScenario = Scenario | Mission
+
+
 def locate(source: str | Path) -> Path:
     """A shipped scenario by its name, or a YAML file by its path."""
     # Unlike pathlib's, these never raise on an unknown user or an overlong name.
@@ -122,51 +117,13 @@ def locate(source: str | Path) -> Path:
     return Path(path)
 
 
-def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenario:
+def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> AnyScenario:
     path = locate(source)
     return build(path.stem, parameter_file.read(path) | dict(overrides or {}))
 
 
-def build(name: str, values: Mapping[str, Any]) -> Scenario:
-    values = dict(values)
-    if not isinstance(use_sim_time := values.pop("use_sim_time", False), bool):
-        raise InputError("use_sim_time: Input should be true or false")
-    types = {section: values.pop(f"{section}.type", next(iter(names))) for section, (_, names) in TYPES.items()}
-    classes = {section: _resolve(section, chosen) for section, chosen in types.items()}
-    kinds: dict[str, Any] = {
-        section: getattr(found, "settings_type", found) for section, found in classes.items()
-    } | _PLAIN
-    valid = [key for section, kind in (*kinds.items(), ("sim.plant", kinds["plant"])) for key in keys(kind, section)]
-    for key in [key for key in values if key not in valid]:
-        members = [member for member in valid if member.startswith(f"{key}.")]
-        if not members:
-            guess = nearest(key, [*valid, *(f"{section}.type" for section in TYPES)])
-            raise InputError(f"unknown setting {key!r:.80}; did you mean {guess!r}?")
-        if values.pop(key) is not None:  # an empty group is what commenting out its lines leaves
-            raise InputError(f"{key} is a group of settings, such as {members[0]}; it takes no value itself")
-
-    tree = nest(values)
-    true_values = tree.get("plant", {}) | tree.get("sim", {}).pop("plant", {})
-    sections: dict[str, Any] = {
-        section: validated(kind, tree.get(section, {}), section) for section, kind in kinds.items()
-    }
-    scenario = Scenario(
-        name, types, use_sim_time, truth=validated(kinds["plant"], true_values, "sim.plant"), **sections
-    )
-    return replace(scenario, robot=scenario.robot.completed(scenario.plant.channels))
-
-
-def _resolve(section: str, chosen: Any) -> Any:
-    base, names = TYPES[section]
-    module, colon, name = names.get(str(chosen), str(chosen)).partition(":")
-    if not colon:
-        raise InputError(f"{section}.type: {chosen!r:.80} is not {', '.join(names)}, or my_package.module:MyClass")
-    try:
-        found = getattr(import_module(module), name)
-    except Exception as error:  # a user's module can fail in any way
-        raise InputError(f"{section}.type: cannot load {chosen!r:.80}: {error!r}") from None
-    if not (isinstance(found, type) and issubclass(found, base)):
-        raise InputError(f"{section}.type: {chosen} is not a subclass of {base.__module__}.{base.__name__}")
-    if missing := sorted(getattr(found, "__abstractmethods__", ())):
-        raise InputError(f"{section}.type: {chosen} must define {', '.join(missing)}")
-    return found
+def build(name: str, values: Mapping[str, Any]) -> AnyScenario:
+    """The plant decides which kind of scenario it is."""
+    shipped_plants = Scenario.TYPES["plant"][1] | Mission.TYPES["plant"][1]
+    plant = resolve("plant", Scenario.chosen("plant", values), (Plant, AffinePlant), shipped_plants)
+    return Mission.build(name, values) if issubclass(plant, AffinePlant) else Scenario.build(name, values)

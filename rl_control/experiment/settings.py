@@ -1,6 +1,6 @@
-"""Settings of the trial loop, and of a physical rig's interface."""
+"""Settings of a run, and of a physical machine's interface."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
@@ -11,15 +11,27 @@ from rl_control.core.settings import Settings, setting
 _TOPIC = r"^/?([A-Za-z_][A-Za-z0-9_]*/)*[A-Za-z_][A-Za-z0-9_]*$"
 
 
-class ExperimentSettings(Settings):
+class RunSettings(Settings):
     seed: int = setting(0, "Fixes every random choice", ge=0, le=2**63 - 1)
+    record: bool = setting(True, "Record a bag")
+
+
+class ExperimentSettings(RunSettings):
     max_experience: float = setting(30.0, "Give up after this much experience", unit="s", gt=0, le=86_400, live=True)
     confirmations: int = setting(5, "Tests in a row that a policy must pass", ge=1, le=100, live=True)
     confidence: float = setting(
         0.9, "Predicted success from which a policy is tested, not just tried", ge=0, le=1, live=True
     )
     wait_for_operator: bool = setting(False, "Start each trial only on a call to supervisor/next_trial", live=True)
-    record: bool = setting(True, "Record a bag")
+
+
+class VehicleInterface(Settings):
+    state_topic: str = setting("odom", "Where the driver publishes Odometry or JointState", pattern=_TOPIC)
+    imu_topic: str = setting("imu", "Where it publishes Imu, for a plant that has one", pattern=_TOPIC)
+    command_topic: str = setting(
+        "commands", "Where it takes Float64MultiArray; for an autopilot, Vector3Stamped", pattern=_TOPIC
+    )
+    twist_frame: Literal["body", "world"] = setting("body", "The frame of odometry's linear velocity: body or world")
 
 
 class RobotSettings(Settings):

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from rl_control.core.arrays import Array
+from rl_control.core.arrays import Array, as_inputs
 from rl_control.core.artifacts import Artifact
 from rl_control.core.channels import Channels
 from rl_control.core.episode import Episode
@@ -54,11 +54,7 @@ class Model(ABC):
     def rollout(self, x0: Any, inputs: Any) -> Array:
         """The mean state after each input, (steps, state). Inputs before the first count as zero."""
         width = len(self.channels.inputs)
-        efforts = np.asarray(inputs, dtype=float)
-        if efforts.ndim == 1 and (width == 1 or not efforts.size):
-            efforts = efforts.reshape(-1, width)
-        if efforts.shape[1:] != (width,) or not np.isfinite(efforts).all():
-            raise ValueError(f"inputs must be finite, with the shape (steps, {width}); got {efforts.shape}")
+        efforts = as_inputs(inputs, width)
         start = self.channels.as_state(x0)
         reduced = self.channels.difference(start, np.zeros_like(start))  # whole turns would cost precision
         drive = np.zeros((len(efforts) + 1, self.size + width, 1), np.float32)

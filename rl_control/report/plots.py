@@ -15,7 +15,7 @@ BLUE, ORANGE, GREEN, GREY = "#1f5fa8", "#d95f02", "#1b9e77", "#666666"
 MOST_COLUMNS = 5
 
 
-def _svg(figure: Figure) -> bytes:
+def svg(figure: Figure) -> bytes:
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
     data = io.BytesIO()
@@ -41,7 +41,7 @@ def learning_curve(records: Sequence[TrialRecord], dt: float) -> bytes:
     axes.plot(experience, success, "^:", color=GREEN, label="predicted chance of passing a test")
     axes.set(xlabel="experience that the policy was learned from, s", ylabel="mean cost; chance", ylim=(-0.04, 1.04))
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
-    return _svg(figure)
+    return svg(figure)
 
 
 def predictions(records: Sequence[TrialRecord], channels: Channels, dt: float) -> bytes | None:
@@ -72,4 +72,4 @@ def predictions(records: Sequence[TrialRecord], channels: Channels, dt: float) -
     labels = [f"{name}\n{unit}" for name, unit in zip(channels.state_names, channels.state_units, strict=True)]
     for axes, label in zip(grid[:, 0], labels + [f"{effort.joint}.effort" for effort in channels.inputs], strict=True):
         axes.set_ylabel(label, fontsize=9, parse_math=False)
-    return _svg(figure)
+    return svg(figure)

@@ -3,14 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from rl_control.experiment.mission import Mission
 from rl_control.experiment.parameter_file import NODES
-from rl_control.experiment.scenario import Scenario
+from rl_control.experiment.scenario import AnyScenario
 
 Mode = Literal["lockstep", "realtime", "robot"]
 LEARNERS = "model_learner", "policy_optimizer"
-CONTROL_LOOP = "state_estimator", "policy_runner", "guard"
+CONTROL_LOOP = "state_estimator", "policy_runner", "interval_mpc", "guard"
 
-OWNERS = {
+_OWNERS = {
     "sim": "simulator",
     "estimator": "state_estimator",
     "robot": "state_estimator",
@@ -22,6 +23,7 @@ OWNERS = {
     "plant": "supervisor",
     "experiment": "supervisor",
 }
+_MISSION_OWNERS = _OWNERS | dict.fromkeys(("model", "task", "learner"), "interval_mpc")
 SHOWN_EVERYWHERE = "plant", "task"
 
 
@@ -41,21 +43,12 @@ class Topic:
 
 _JOINTS, _NUMBERS = "sensor_msgs/msg/JointState", "std_msgs/msg/Float64MultiArray"
 _JSON, _BYTES = "std_msgs/msg/String", "std_msgs/msg/UInt8MultiArray"
-_TOPICS = (
-    Topic("joint_states", _JOINTS, ("state_estimator",)),
-    Topic("sim/truth", _JOINTS),
-    Topic("state", _JOINTS, ("policy_runner", "guard")),
-    Topic("state/between_steps", _JOINTS, ("guard",)),
-    Topic("samples", _NUMBERS, ("supervisor",)),
+_ODOMETRY = "nav_msgs/msg/Odometry"
+_SENSORS = {"joint_states": _JOINTS, "odom": _ODOMETRY, "imu": "sensor_msgs/msg/Imu"}
+_SHARED = (
     Topic("action", _JOINTS, ("guard",)),
     Topic("commands", _NUMBERS, ("simulator",)),
-    Topic("applied", _JOINTS, ("supervisor",)),
     Topic("guard/status", _JSON, history=8),
-    Topic("trial", _JSON, history=8),
-    Topic("trial/progress", _JSON, ("supervisor",)),
-    Topic("episode", _BYTES, history=4000),
-    Topic("model", _BYTES, history=2),
-    Topic("policy", _BYTES, history=2),
     Topic("settings", _JSON, history=1000),
     Topic("ready", _JSON, history=1),
     Topic("run", _JSON, history=2),
@@ -64,23 +57,69 @@ _TOPICS = (
     Topic("/rosout", "rcl_interfaces/msg/Log", history=1000),
     Topic("/parameter_events", "rcl_interfaces/msg/ParameterEvent"),
 )
+_TRIALS = (
+    Topic("state", _JOINTS, ("policy_runner", "guard")),
+    Topic("state/between_steps", _JOINTS, ("guard",)),
+    Topic("samples", _NUMBERS, ("supervisor",)),
+    Topic("applied", _JOINTS, ("supervisor",)),
+    Topic("trial", _JSON, history=8),
+    Topic("trial/progress", _JSON, ("supervisor",)),
+    Topic("episode", _BYTES, history=4000),
+    Topic("model", _BYTES, history=2),
+    Topic("policy", _BYTES, history=2),
+)
+_MISSION = (
+    Topic("state", _JOINTS, ("guard",)),
+    Topic("samples", _NUMBERS, ("interval_mpc",)),
+    Topic("sensors/lost", _JSON, history=1),
+    Topic("applied", _JOINTS, ("interval_mpc",)),
+    Topic("setpoint", "geometry_msgs/msg/PoseStamped", reliable=False),
+    Topic("steps", _NUMBERS, ("supervisor",)),
+    Topic("tubes", _NUMBERS),
+    Topic("terms", _JOINTS, history=1),
+)
 
 
-def topics(scenario: Scenario, mode: Mode) -> dict[str, Topic]:
+def sensors(scenario: AnyScenario) -> tuple[str, ...]:
+    """The first of these topics has the state."""
+    return scenario.plant.sensors if isinstance(scenario, Mission) else ("joint_states",)
+
+
+def topics(scenario: AnyScenario, mode: Mode) -> dict[str, Topic]:
     """Each topic by its usual name. Only on a robot does `robot.*` move any, so a simulation cannot reach one."""
-    table = {topic.name: topic for topic in _TOPICS}
+    inputs = [Topic(name, _SENSORS[name], ("state_estimator",)) for name in sensors(scenario)]
+    own = _MISSION if isinstance(scenario, Mission) else _TRIALS
+    table = {topic.name: topic for topic in (*inputs, Topic("sim/truth", inputs[0].type), *own, *_SHARED)}
+    if mode == "lockstep" and "state/between_steps" in table:
+        table["state/between_steps"] = replace(table["state/between_steps"], readers=())
     if mode == "robot":
         del table["sim/truth"]
-        table["joint_states"] = replace(table["joint_states"], name=scenario.robot.state_topic, reliable=False)
+        table[inputs[0].name] = replace(inputs[0], name=scenario.robot.state_topic, reliable=False)
         table["commands"] = replace(table["commands"], name=scenario.robot.command_topic)
         table["diagnostics"] = replace(table["diagnostics"], name="/diagnostics")
+        if isinstance(scenario, Mission) and "imu" in table:
+            table["imu"] = replace(table["imu"], name=scenario.robot.imu_topic, reliable=False)
+        if scenario.plant.safe_input() is None:  # an autopilot
+            table["commands"] = replace(table["commands"], type="geometry_msgs/msg/Vector3Stamped")
     return table
 
 
-def nodes(scenario: Scenario, mode: Mode, deploying: bool) -> list[str]:
+def nodes(scenario: AnyScenario, mode: Mode, deploying: bool) -> list[str]:
+    mission = isinstance(scenario, Mission)
     absent = {
         "simulator": mode == "robot",
         "recorder": not scenario.experiment.record,
-        **dict.fromkeys(LEARNERS, deploying),
+        "policy_runner": mission,
+        "interval_mpc": not mission,
+        **dict.fromkeys(LEARNERS, deploying or mission),
     }
     return [name for name in NODES if not absent.get(name)]
+
+
+def module(scenario: AnyScenario, node: str) -> str:
+    own = isinstance(scenario, Mission) and node != "recorder"
+    return f"rl_control.ros.nodes.{'mission.' * own}{node}"
+
+
+def owner(scenario: AnyScenario, key: str) -> str | None:
+    return (_MISSION_OWNERS if isinstance(scenario, Mission) else _OWNERS).get(key.partition(".")[0])

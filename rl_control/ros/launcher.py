@@ -19,7 +19,9 @@ _TOO_SOON, _MOST_EARLY_DEATHS = 2.0, 5  # a node that dies this many times in a 
 
 
 class Launcher:
-    def __init__(self, plan: LaunchPlan, guard_timeout: float, say: Callable[[str], object]) -> None:
+    def __init__(self, plan: LaunchPlan, guard_timeout: float, halting: float, say: Callable[[str], object]) -> None:
+        """`halting` is the time, in seconds, that the guard gets to bring the plant to rest."""
+        self._halting = halting
         self._plan, self._say, self._robot = plan, say, plan.mode == "robot"
         self._children: dict[str, Child] = {}
         self._standby: Child | None = None
@@ -109,12 +111,13 @@ class Launcher:
         guard = self._children.pop("guard", None)
         if guard:
             guard.ask_to_stop()
-            guard.reap(3)
+            guard.reap(self._halting)
         if self._standby:
             if guard and guard.process.returncode:  # it may not have sent the safe input
                 self._standby.promote()
                 time.sleep(0.5)
-            self._children["standby"] = self._standby
+            self._standby.ask_to_stop()
+            self._standby.reap(max(self._halting, 8))
         recorder = self._children.pop("recorder", None)
         for group in (self._children.values(), [recorder] if recorder else []):
             for child in group:

@@ -1,12 +1,15 @@
-"""The plant and its target, drawn for RViz and Foxglove in the frame `world`."""
+"""The plant, its target and its tubes, drawn for RViz and Foxglove."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
 from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker, MarkerArray
 
 from rl_control.core.arrays import Array
+from rl_control.experiment.logbook import Step
 from rl_control.ros.messages import set_stamp
 from rl_control.tasks.base import Task
 
@@ -31,6 +34,26 @@ class Drawing:
 
     def _points(self, state: Array) -> list[Point]:
         return [Point(x=float(forward), z=float(up)) for forward, up in self._plant.skeleton(state.tolist(), math)]
+
+
+def tube_markers(step: Step, states: Sequence[str], frame: str) -> MarkerArray:
+    """The position, the reference, and the last box of the tube: blue while it is valid, and otherwise grey."""
+    assert step.tube is not None
+    count = 3 if states[2:3] == ("z",) else 2
+    lower, upper = np.clip(step.tube[-1, 1:], -1e3, 1e3).reshape(2, -1)
+    box = _marker(2, Marker.CUBE, 0.01, (0.12, 0.37, 0.66) if step.valid else (0.4, 0.4, 0.4))
+    markers = [
+        _marker(0, Marker.SPHERE, 0.1, (0.85, 0.37, 0.01)),
+        _marker(1, Marker.SPHERE, 0.05, (0.11, 0.62, 0.47)),
+        box,
+    ]
+    for marker, place in zip(markers, (step.state, step.reference, (lower + upper) / 2), strict=True):
+        marker.pose.position = Point(**dict(zip("xyz", place[:count].tolist(), strict=False)))
+        set_stamp(marker, step.stamp).header.frame_id = frame
+    for axis, size in zip("xyz", (upper - lower)[:count].tolist(), strict=False):
+        setattr(box.scale, axis, size)
+    box.color.a = 0.4
+    return MarkerArray(markers=markers)
 
 
 def _marker(number: int, kind: int, size: float, colour: tuple[float, float, float]) -> Marker:

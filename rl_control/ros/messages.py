@@ -47,10 +47,13 @@ def doubles(values: Array) -> "array[float]":
     return array("d", values.tolist())
 
 
-def with_state(message: JointState, stamp: int, state: Array) -> JointState:
-    """Fill in a message that is kept for reuse: building one costs more than sending it."""
-    values = doubles(state)
-    message.position, message.velocity = values[: len(values) // 2], values[len(values) // 2 :]
+def with_state(message: JointState, stamp: int, state: Array, positions: int = 0) -> JointState:
+    """Fill in a message that is kept for reuse: building one costs more than sending it.
+
+    The first half of `state` are positions, unless their number is given, and the rest velocities.
+    """
+    values, split = doubles(state), positions or len(state) // 2
+    message.position, message.velocity = values[:split], values[split:]
     return set_stamp(message, stamp)
 
 

@@ -10,12 +10,8 @@ from rclpy.parameter import Parameter
 from rl_control.core.errors import InputError, nearest
 from rl_control.core.settings import Declaration
 from rl_control.experiment import parameter_file
-from rl_control.experiment.scenario import Scenario
-from rl_control.ros.graph import OWNERS, SHOWN_EVERYWHERE
-
-
-def _owner(key: str) -> str | None:
-    return OWNERS.get(key.partition(".")[0])
+from rl_control.experiment.scenario import AnyScenario
+from rl_control.ros.graph import SHOWN_EVERYWHERE, owner
 
 
 def _for_ros(value: Any) -> Any:
@@ -25,14 +21,14 @@ def _for_ros(value: Any) -> Any:
 class ParameterNode(Node):
     """Shows the settings that it owns, and those that all nodes share. `scenario` follows every live change."""
 
-    def __init__(self, name: str, namespace: str, scenario: Scenario) -> None:
+    def __init__(self, name: str, namespace: str, scenario: AnyScenario) -> None:
         self.scenario = scenario
         self._settings: dict[str, Declaration] = {}
         super().__init__(name, namespace=namespace)
         for entry in scenario.declarations():
-            owner = _owner(entry.key)
-            if owner == name or entry.key.startswith(SHOWN_EVERYWHERE):
-                elsewhere = f"set it on {owner}" if entry.live and owner != name else ""
+            home = owner(scenario, entry.key)
+            if home == name or entry.key.startswith(SHOWN_EVERYWHERE):
+                elsewhere = f"set it on {home}" if entry.live and home != name else ""
                 descriptor = ParameterDescriptor(
                     description=entry.description + (f" [{entry.unit}]" if entry.unit else ""),
                     additional_constraints="; ".join(filter(None, (entry.limits, elsewhere))),
@@ -88,5 +84,5 @@ class ParameterNode(Node):
         for key in keys:
             if not self._settings[key].live:
                 raise InputError(f"{key} is read-only: set it in the scenario, or with --set, and start again")
-            if _owner(key) != self.get_name():
-                raise InputError(f"{key} belongs to {_owner(key)}: set it there")
+            if (home := owner(self.scenario, key)) != self.get_name():
+                raise InputError(f"{key} belongs to {home}: set it there")

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from rl_control.core.errors import InputError
 
 _LOCAL_DISCOVERY, _DISCOVERY = 0.5, 3.5  # s to listen; a participant that missed our greeting announces itself every 3
-_TELLTALES = {"supervisor": "trial", "model_learner": "model"}  # a topic that each part of a graph always has
+_TELLTALES = {"supervisor": "run", "model_learner": "model"}  # a topic that each part of a graph always has
 
 
 def normalised(namespace: str) -> str:
@@ -36,8 +36,11 @@ def prepare_environment(local: bool) -> None:
 
 
 @contextmanager
-def claim(namespace: str, nodes: Sequence[str], simulated: bool) -> Iterator[None]:
-    """Refuse a second graph. On this computer a named socket settles it; discovery looks for one elsewhere."""
+def claim(namespace: str, nodes: Sequence[str], simulated: Sequence[str]) -> Iterator[None]:
+    """Refuse a second graph. On this computer a named socket settles it; discovery looks for one elsewhere.
+
+    `simulated` are the sensors' topics that a simulator will publish.
+    """
     domain = os.environ.get("ROS_DOMAIN_ID") or "0"
     if not domain.isdecimal() or int(domain) > 232:
         raise InputError(f"ROS_DOMAIN_ID must be a number from 0 to 232, not {domain!r}")
@@ -48,9 +51,9 @@ def claim(namespace: str, nodes: Sequence[str], simulated: bool) -> Iterator[Non
             token.bind(f"\0rl_control {int(domain)} {namespace} {next(iter(telltales))}")
         except OSError:
             raise InputError(taken) from None
-        if simulated:
-            telltales["joint_states"] = (
-                f"something already publishes {namespace}/joint_states, and may be a real robot: "
+        for sensor in simulated:
+            telltales[sensor] = (
+                f"something already publishes {namespace}/{sensor}, and may be a real robot: "
                 "give the simulation another --namespace"
             )
         _listen(namespace, telltales)

@@ -1,6 +1,8 @@
 """A plant with sensors that are noisy and late."""
 
 from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -23,10 +25,21 @@ class SensorSettings(Settings):
     )
 
 
-class SimSettings(Settings):
-    sensor: SensorSettings = SensorSettings()
+class StepSettings(Settings):
     max_step: float = setting(0.005, "Longest step of the integrator", unit="s", ge=1e-5, le=0.1)
     network: bool = setting(False, "Let other computers see the simulation's topics")
+
+
+class SimSettings(StepSettings):
+    sensor: SensorSettings = SensorSettings()
+
+
+def integrate(field: Callable[[Array], Array], state: Array, duration: float, max_step: float) -> Array:
+    with suppress(OverflowError, ValueError):
+        state = runge_kutta(field, state, duration, max_step)
+        if np.isfinite(state).all():
+            return state
+    raise RunError("the simulation diverged: lower sim.max_step, or check the constants under sim.plant")
 
 
 class Simulator:
@@ -63,15 +76,9 @@ class Simulator:
         return self._measure()
 
     def _flow(self, state: Array, effort: Array, span: int) -> Array:
-        try:
-            state = runge_kutta(
-                lambda point: self._plant.vector_field(point, effort), state, span / SECOND, self._settings.max_step
-            )
-            if np.isfinite(state).all():
-                return state
-        except (OverflowError, ValueError):
-            pass
-        raise RunError("the simulation diverged: lower sim.max_step, or check the constants under sim.plant")
+        return integrate(
+            lambda point: self._plant.vector_field(point, effort), state, span / SECOND, self._settings.max_step
+        )
 
     def _measure(self) -> Measurement:
         moment = self.stamp - nanoseconds(self._settings.sensor.delay)

@@ -20,7 +20,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rl_control.core.errors import InputError, RunError
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.experiment.scenario import build
-from rl_control.ros import middleware
+from rl_control.ros import graph, middleware
 from rl_control.ros.launch_plan import HEARTBEAT, LaunchPlan
 from rl_control.ros.nodes.base import GraphNode
 from rl_control.ros.nodes.guard.standby import Standby
@@ -75,7 +75,7 @@ def main(name: str, plan: LaunchPlan, process: Process, standby: bool) -> None:
     scenario = RunFolder(Path(plan.folder)).scenario()
     if name != "simulator":
         scenario = build(scenario.name, {k: v for k, v in scenario.values().items() if not k.startswith("sim.")})
-    module = import_module(f"rl_control.ros.nodes.{name}")
+    module = import_module(graph.module(scenario, name))
     hidden = middleware.start(f"{name}_{os.getpid()}", plan.namespace)
     if standby:
         spare = Standby(hidden, plan, scenario)
@@ -84,7 +84,7 @@ def main(name: str, plan: LaunchPlan, process: Process, standby: bool) -> None:
             process.tell()
             if process.stopping:
                 return
-    node = spare.take_over() if standby else module.create(name, plan, scenario)
+    node = spare.take_over(module.create) if standby else module.create(name, plan, scenario)
     hidden.destroy_node()
     process.spin(node)
 

@@ -9,7 +9,8 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.duration import Duration
 
 from rl_control.control.guard import WATCH_PERIOD
-from rl_control.experiment.scenario import Scenario
+from rl_control.core.errors import RunError
+from rl_control.experiment.scenario import AnyScenario
 from rl_control.ros import graph
 from rl_control.ros.inbox import Inbox
 from rl_control.ros.launch_plan import LaunchPlan
@@ -24,8 +25,9 @@ class GraphNode(ParameterNode):
     """The process calls `receive` and `poll` in turn, at least every `poll_period` seconds."""
 
     poll_period = 0.02
+    takes_effect = "from the next update or trial on"
 
-    def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario) -> None:
+    def __init__(self, name: str, plan: LaunchPlan, scenario: AnyScenario) -> None:
         super().__init__(name, plan.namespace, scenario)
         self.plan, self.topics, self.lockstep = plan, graph.topics(scenario, plan.mode), plan.mode == "lockstep"
         self.done = self.connected = False
@@ -34,6 +36,7 @@ class GraphNode(ParameterNode):
         self._outputs: list[tuple[graph.Topic, Any]] = []
         self.inbox = Inbox(self)
         self._diagnosed = time.monotonic()
+        self._discovered, self._complaint = self._diagnosed + 4, ""  # until then, silence may only be discovery
         self._ready, self._changes_out, self._diagnostics = map(self.output, ("ready", "settings", "diagnostics"))
         self.listen("settings", lambda message: self.on_settings(unpack_json(message)))
 
@@ -63,13 +66,26 @@ class GraphNode(ParameterNode):
             if (info.node_namespace, info.node_name) not in own
         )
 
+    def refuse_company(self, *sensors: str) -> None:
+        """For a simulator."""
+        for sensor in sensors if self.connected else ():
+            if others := self.foreign_publishers(sensor, self.get_name()):
+                what = sensor.replace("_", " ")
+                raise RunError(f"{others[0]} also publishes {what} here, and may be a real robot: use --namespace")
+
+    def complain(self, problem: str, recovery: str, now: float) -> None:
+        """Log a problem once as it comes, and `recovery` as it goes."""
+        if problem != self._complaint and now > self._discovered:
+            self._complaint = problem
+            self.get_logger().warning(problem or recovery)
+
     def announce(self, changes: dict[str, Any]) -> None:
         self._changes_out(pack_json(changes))
         for key, value in changes.items():
-            self.get_logger().info(f"{key} is now {value}, from the next update or trial on")
+            self.get_logger().info(f"{key} is now {value}, {self.takes_effect}")
 
     def on_settings(self, changes: dict[str, Any]) -> None:
-        theirs = {key: value for key, value in changes.items() if graph.OWNERS[key.split(".")[0]] != self.get_name()}
+        theirs = {key: value for key, value in changes.items() if graph.owner(self.scenario, key) != self.get_name()}
         if theirs:
             self.follow(theirs)
 

@@ -17,6 +17,8 @@ from rl_control.ros.nodes.base import OK, Diagnosis, GraphNode
 
 
 class PolicyRunnerNode(GraphNode):
+    scenario: Scenario
+
     def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario) -> None:
         super().__init__(name, plan, scenario)
         self._actions, progress = self.output("action"), self.output("trial/progress")

@@ -7,18 +7,19 @@ from pathlib import Path
 
 from rl_control.core.errors import RunError
 from rl_control.experiment.run_folder import RunFolder
-from rl_control.experiment.scenario import Scenario
+from rl_control.experiment.scenario import AnyScenario
 from rl_control.recordings.bag_writer import BagTopic, BagWriter
 from rl_control.ros.launch_plan import LaunchPlan
 from rl_control.ros.nodes.base import GraphNode
 
 _BACKLOG = 5000  # messages a topic; the most that Fast DDS holds by default
 _QUIET = 0.15  # s without a message from the stopped graph, after which nothing more can come
-_OUTSIDE = "joint_states", "diagnostics", "/rosout", "/parameter_events"  # others go on publishing these
+# Others go on publishing these.
+_OUTSIDE = "joint_states", "odom", "imu", "setpoint", "diagnostics", "/rosout", "/parameter_events"
 
 
 class RecorderNode(GraphNode):
-    def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario) -> None:
+    def __init__(self, name: str, plan: LaunchPlan, scenario: AnyScenario) -> None:
         super().__init__(name, plan, scenario)
         self._names = {key: self.resolve_topic_name(topic.name) for key, topic in self.topics.items()}
         described = [

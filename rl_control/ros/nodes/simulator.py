@@ -8,7 +8,6 @@ from std_msgs.msg import Float64MultiArray, String
 
 from rl_control.core.clock import SECOND, nanoseconds
 from rl_control.core.episode import Measurement
-from rl_control.core.errors import RunError
 from rl_control.experiment.lockstep import World
 from rl_control.experiment.scenario import Scenario
 from rl_control.ros.launch_plan import LaunchPlan
@@ -17,6 +16,8 @@ from rl_control.ros.nodes.base import GraphNode
 
 
 class SimulatorNode(GraphNode):
+    scenario: Scenario
+
     def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario) -> None:
         super().__init__(name, plan, scenario)
         self._world = World(scenario)
@@ -40,8 +41,7 @@ class SimulatorNode(GraphNode):
 
     def housekeep(self, now: float) -> None:
         super().housekeep(now)
-        if self.connected and (others := self.foreign_publishers("joint_states", "simulator")):
-            raise RunError(f"{others[0]} also publishes joint states here, and may be a real robot: use --namespace")
+        self.refuse_company("joint_states")
 
     def _on_trial(self, message: String) -> None:
         if order := unpack_json(message):

@@ -30,10 +30,9 @@ class StateEstimatorNode(GraphNode):
         self._watched = bool(np.isfinite(channels.position_limits).any())
         self._states, self._between, self._batches = map(self.output, ("state", "state/between_steps", "samples"))
         self._message, self._joints = JointState(name=channels.joint_names), len(channels.joints)
-        self._discovered = time.monotonic() + 4  # until then, silence may only be discovery taking its time
         self._sim_time: int | None = None
         self._samples: list[Measurement] = []
-        self._stamp, self._heard, self._complete, self._complained = -1, -math.inf, -math.inf, ""
+        self._stamp, self._heard, self._complete = -1, -math.inf, -math.inf
         self.listen("joint_states", self._on_joint_states, None if self.lockstep else _BACKLOG)
 
     def _on_joint_states(self, message: JointState) -> None:
@@ -83,9 +82,7 @@ class StateEstimatorNode(GraphNode):
             problem = f"{topic} has no position for {missing}, only for {seen}: check robot.joints"
         elif not self.lockstep and not self.counts["samples"]:
             problem = f"the stamps on {topic} have stopped: is the clock paused?"
-        if problem != self._complained and now > self._discovered:
-            self._complained = problem
-            self.get_logger().warning(problem or f"{topic} is arriving")
+        self.complain(problem, f"{topic} is arriving", now)
         return ERROR if problem else OK, problem or "running", {"restarts": self._estimator.restarts}
 
 

@@ -1,6 +1,5 @@
 """Orders trials, turns what happened into episodes, and keeps the run folder."""
 
-import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -22,23 +21,23 @@ from rl_control.experiment.updates import Update
 from rl_control.ros import messages
 from rl_control.ros.launch_plan import LaunchPlan
 from rl_control.ros.markers import Drawing
-from rl_control.ros.nodes.base import OK, Diagnosis, GraphNode
+from rl_control.ros.nodes.base import OK, Diagnosis
+from rl_control.ros.nodes.coordinator import Coordinator
 
 _MARKER_PERIOD = 25_000_000  # ns
 
 
-class SupervisorNode(GraphNode):
+class SupervisorNode(Coordinator):
+    scenario: Scenario
+
     def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario) -> None:
         super().__init__(name, plan, scenario)
         self._trials, self._episodes, self._policies = map(self.output, ("trial", "episode", "policy"))
         self._runs, self._markers = self.output("run"), self.output("markers")
-        self._books = Supervision(RunFolder(Path(plan.folder)), self._say)
+        self._books = Supervision(RunFolder(Path(plan.folder)), self.say)
         self._conductor = Conductor(self._books, self, plan.mode, plan.deploying)
         self._drawing, self._drawn = Drawing(scenario.make_task()), 0
-        self._absent, self._started = set(plan.nodes), False
-        self._arming: Any = None
         self._announced: dict[str, Any] = {}
-        self.listen("ready", lambda message: self._absent.discard(messages.unpack_json(message)), depth=32)
         self.listen("samples", self._on_samples)
         self.listen("applied", self._on_applied)
         self.listen(
@@ -48,7 +47,6 @@ class SupervisorNode(GraphNode):
         self.listen("policy", self._on_policy)
         self.listen("guard/status", self._on_guard)
         self.create_service(Trigger, "supervisor/next_trial", self._on_next_trial)
-        self._arm = self.create_client(Trigger, "guard/arm") if plan.mode == "realtime" else None
 
     def send_order(self, trial: Trial | None) -> None:
         self._trials(messages.pack_json(trial and asdict(trial)))
@@ -58,9 +56,6 @@ class SupervisorNode(GraphNode):
 
     def send_record(self, record: TrialRecord) -> None:
         self._episodes(messages.pack_bytes(record.to_artifact().to_bytes()))
-
-    def _say(self, text: str) -> None:
-        self.get_logger().info(text)
 
     def _on_samples(self, message: Float64MultiArray) -> None:
         estimate, samples = messages.unpack_samples(message, self.scenario.plant.channels.size)
@@ -96,25 +91,15 @@ class SupervisorNode(GraphNode):
         super().on_settings(changes)
         self._books.change(changes)
 
-    def receive(self) -> None:
-        """In batches, out of the control loop's way. Nothing here is urgent."""
-        time.sleep(0.005 if self.lockstep else self.poll_period)
-        self.inbox.deliver(0)
+    def start(self) -> None:
+        self._conductor.start()
 
     def poll(self, now: float) -> None:
-        if not self._started and not self._absent:
-            self._started = True
-            self._conductor.start()
-        if self._started:
+        super().poll(now)
+        if self.started:
             self._conductor.advance(now)
             self.done = self._conductor.finished
             self._announce_run()
-
-    def housekeep(self, now: float) -> None:
-        super().housekeep(now)
-        refused = self._arming is None or (self._arming.done() and not self._arming.result().success)
-        if self._arm and self._started and refused and self._arm.service_is_ready():
-            self._arming = self._arm.call_async(Trigger.Request())  # a simulation needs no operator
 
     def diagnose(self, now: float) -> Diagnosis:
         summary = self._books.summary
@@ -122,7 +107,7 @@ class SupervisorNode(GraphNode):
             "trials": len(summary["trials"]),
             "last_cost": summary["trials"][-1]["cost"] if summary["trials"] else "",
         }
-        return OK, self._conductor.activity if self._started else f"waiting for {sorted(self._absent)}", values
+        return OK, self.absence or self._conductor.activity, values
 
     def close(self) -> None:
         try:

@@ -3,8 +3,7 @@
 from rl_control.experiment.scenario import Scenario
 from rl_control.ros.launch_plan import LaunchPlan
 from rl_control.ros.nodes.base import GraphNode
-from rl_control.ros.nodes.guard.lockstep import LockstepGuard
-from rl_control.ros.nodes.guard.realtime import RealtimeGuard
+from rl_control.ros.nodes.guard.joints import LockstepGuard, RealtimeGuard
 
 
 def create(name: str, plan: LaunchPlan, scenario: Scenario) -> GraphNode:

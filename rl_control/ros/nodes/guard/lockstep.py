@@ -1,47 +1,55 @@
-"""The guard of a lock-step simulation."""
+"""What the guards of lock-step simulations share."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
-from rl_control.experiment.lockstep import guarded, lockstep_guard
-from rl_control.experiment.scenario import Scenario
+from rl_control.core.arrays import Array
+from rl_control.experiment.scenario import AnyScenario
 from rl_control.ros.launch_plan import LaunchPlan
-from rl_control.ros.messages import stamp_of, state_of
+from rl_control.ros.messages import stamp_of
 from rl_control.ros.nodes.base import OK, WARN, Diagnosis
 from rl_control.ros.nodes.guard.actuator import Actuator
 
 
-class LockstepGuard(Actuator):
+class LockstepWatch(Actuator):
     """Joins each action with the state that it answers."""
 
-    def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario) -> None:
-        super().__init__(name, plan, scenario)
-        self._guard, self._paused = lockstep_guard(scenario), False
+    pauses = False
+    """Whether disarming holds the simulation."""
+
+    def __init__(self, name: str, plan: LaunchPlan, scenario: AnyScenario, inputs: Sequence[str]) -> None:
+        super().__init__(name, plan, scenario, inputs, 1.0)
+        self.disarmed = False
         self._latest: dict[str, JointState] = {}
         self.listen("state", lambda message: self._join(state=message))
         self.listen("action", lambda message: self._join(action=message))
-        self.listen("state/between_steps", lambda _: None)
-        self.create_service(Trigger, "guard/arm", lambda *_: self._pause(False))
-        self.create_service(Trigger, "guard/disarm", lambda *_: self._pause(True))
+        self.create_service(Trigger, "guard/arm", lambda *_: self.switch(False))
+        self.create_service(Trigger, "guard/disarm", lambda *_: self.switch(True))
+
+    @abstractmethod
+    def command(self, state: JointState, action: JointState) -> Array: ...
 
     def _join(self, **arrived: JointState) -> None:
         self._latest |= arrived
         state, action = self._latest.get("state"), self._latest.get("action")
-        if state and action and stamp_of(state) == stamp_of(action) and not self._paused:
+        if state and action and stamp_of(state) == stamp_of(action) and not (self.disarmed and self.pauses):
             self._latest.clear()
-            self.send(stamp_of(state), guarded(self._guard, state_of(state), np.array(action.effort)))
+            self.send(stamp_of(state), self.command(state, action))
 
-    def _pause(self, paused: bool) -> Any:
-        self._paused = paused
+    def switch(self, disarmed: bool) -> Any:
+        self.disarmed = disarmed
         self._join()
-        return Trigger.Response(success=True, message="disarmed: the simulation is paused" if paused else "armed")
+        paused = ": the simulation is paused" * self.pauses
+        return Trigger.Response(success=True, message=f"disarmed{paused}" if disarmed else "armed")
 
     def diagnose(self, now: float) -> Diagnosis:
-        return (WARN, "disarmed", {}) if self._paused else (OK, "armed", {})
+        return (WARN, "disarmed", {}) if self.disarmed else (OK, "armed", {})
 
     def close(self) -> None:
-        self.send(0, self._safe)
+        if (command := self.last_word()) is not None:
+            self.send(0, command)
         super().close()

@@ -1,0 +1,101 @@
+"""What every kind of scenario is: validated sections of settings, some of which name the class that reads them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, ClassVar, TypeVar
+
+from rl_control.core.errors import InputError, nearest
+from rl_control.core.settings import Declaration, Settings, declarations, keys, nest, validated
+
+C = TypeVar("C", bound="Configuration")
+
+
+@dataclass(frozen=True)
+class Configuration(ABC):
+    TYPES: ClassVar[dict[str, tuple[type, dict[str, str]]]]
+    """For each section with a `type`: the base class, and the shipped types, the first of which is the default."""
+    PLAIN: ClassVar[tuple[str, ...]]
+    TRUTHS: ClassVar[dict[str, tuple[str, str]]]
+    """For each group under `sim` that restates a section: the field that holds it, and that section."""
+
+    name: str
+    types: dict[str, str]
+    use_sim_time: bool
+
+    @classmethod
+    @abstractmethod
+    def build(cls: type[C], name: str, values: Mapping[str, Any]) -> C: ...
+
+    def changed(self: C, changes: Mapping[str, Any]) -> C:
+        return self.build(self.name, self.values() | dict(changes))
+
+    def declarations(self) -> Iterator[Declaration]:
+        for section in [*self.TYPES, *self.PLAIN]:
+            if section in self.TYPES:
+                choices = f"{', '.join(self.TYPES[section][1])}, or my_package.module:MyClass"
+                yield Declaration(f"{section}.type", self.types[section], str, f"Which {section}", "", choices, False)
+            yield from declarations(getattr(self, section), section)
+        for group, (field, _) in self.TRUTHS.items():
+            yield from declarations(getattr(self, field), f"sim.{group}")
+
+    def values(self) -> dict[str, Any]:
+        return {"use_sim_time": self.use_sim_time} | {entry.key: entry.value for entry in self.declarations()}
+
+    @classmethod
+    def chosen(cls, section: str, values: Mapping[str, Any]) -> Any:
+        return values.get(f"{section}.type", next(iter(cls.TYPES[section][1])))
+
+    @classmethod
+    def resolve(cls, section: str, chosen: Any) -> Any:
+        return resolve(section, chosen, *cls.TYPES[section])
+
+    @classmethod
+    def kinds(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings class of each section that has a `type`."""
+        classes = {section: cls.resolve(section, cls.chosen(section, values)) for section in cls.TYPES}
+        return {section: getattr(found, "settings_type", found) for section, found in classes.items()}
+
+    @classmethod
+    def validate(cls: type[C], name: str, values: Mapping[str, Any], kinds: Mapping[str, type[Settings]]) -> C:
+        types = {section: cls.chosen(section, values) for section in cls.TYPES}
+        named = [f"{section}.type" for section in types]
+        values = {key: value for key, value in values.items() if key not in named}
+        if not isinstance(use_sim_time := values.pop("use_sim_time", False), bool):
+            raise InputError("use_sim_time: Input should be true or false")
+        groups = {**kinds, **{f"sim.{group}": kinds[section] for group, (_, section) in cls.TRUTHS.items()}}
+        valid = dict.fromkeys(key for section, kind in groups.items() for key in keys(kind, section))
+        for key in [key for key in values if key not in valid]:
+            members = [member for member in valid if member.startswith(f"{key}.")]
+            if not members:
+                raise InputError(f"unknown setting {key!r:.80}; did you mean {nearest(key, [*valid, *named])!r}?")
+            if values.pop(key) is not None:  # an empty group is what commenting out its lines leaves
+                raise InputError(f"{key} is a group of settings, such as {members[0]}; it takes no value itself")
+
+        tree = nest(values)
+        restated = {group: tree.get("sim", {}).pop(group, {}) for group in cls.TRUTHS}
+        fields = {section: validated(kind, tree.get(section, {}), section) for section, kind in kinds.items()}
+        for group, (field, section) in cls.TRUTHS.items():
+            fields[field] = validated(kinds[section], tree.get(section, {}) | restated[group], f"sim.{group}")
+        return cls(name, types, use_sim_time, **fields)
+
+
+def resolve(section: str, chosen: Any, base: type | tuple[type, ...], names: Mapping[str, str]) -> Any:
+    """The class that a section's `type` names."""
+    module, colon, name = names.get(str(chosen), str(chosen)).partition(":")
+    if not colon:
+        fitting = "" if section == "plant" else " (the choices for this plant)"
+        raise InputError(
+            f"{section}.type: {chosen!r:.80} is not {', '.join(names)}, or my_package.module:MyClass{fitting}"
+        )
+    try:
+        found = getattr(import_module(module), name)
+    except Exception as error:  # a user's module can fail in any way
+        raise InputError(f"{section}.type: cannot load {chosen!r:.80}: {error!r}") from None
+    if not (isinstance(found, type) and issubclass(found, base)):
+        bases = " or ".join(f"{one.__module__}.{one.__name__}" for one in (base if isinstance(base, tuple) else [base]))
+        raise InputError(f"{section}.type: {chosen} is not a subclass of {bases}")
+    if missing := sorted(getattr(found, "__abstractmethods__", ())):
+        raise InputError(f"{section}.type: {chosen} must define {', '.join(missing)}")
+    return found

@@ -1,0 +1,80 @@
+"""The guard of a mission."""
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import JointState
+
+from rl_control.control.mission_guard import MissionGuard
+from rl_control.core.arrays import Array
+from rl_control.core.clock import SECOND
+from rl_control.core.errors import RunError
+from rl_control.experiment.mission import Mission
+from rl_control.ros.launch_plan import LaunchPlan
+from rl_control.ros.messages import pack_json, stamp_of, state_of, unpack_json
+from rl_control.ros.nodes.base import GraphNode
+from rl_control.ros.nodes.guard.lockstep import LockstepWatch
+from rl_control.ros.nodes.guard.realtime import RealtimeWatch
+
+
+class RealtimeGuard(RealtimeWatch):
+    """On a robot it does not end until the vehicle has landed."""
+
+    scenario: Mission
+    guard: MissionGuard
+
+    def __init__(self, name: str, plan: LaunchPlan, mission: Mission) -> None:
+        guard = mission.make_guard(mission.guard.timeout * mission.task.dt)
+        super().__init__(name, plan, mission, guard, mission.plant.inputs, 1.0)
+        self.poll_period, self.longest_halt = min(mission.task.dt, 0.01), math.inf if plan.mode == "robot" else 0.0
+        self.listen("terms", lambda message: guard.believe(list(message.position)))
+        self.listen("sensors/lost", lambda message: guard.lose(unpack_json(message), time.monotonic()))
+
+    def choose(self, now: float) -> Array | None:
+        command = super().choose(now)
+        return self.scenario.plant.rest_input() if command is None and self.plan.mode != "robot" else command
+
+    def last_word(self) -> Array | None:
+        """If this is in the air, the command that holds must be one that descends."""
+        self.guard.disarm(now := time.monotonic())
+        return self.choose(now)
+
+
+class LockstepGuard(LockstepWatch):
+    """Starts armed. Disarming does not pause the simulation, but shows what it would do to a real vehicle."""
+
+    def __init__(self, name: str, plan: LaunchPlan, mission: Mission) -> None:
+        super().__init__(name, plan, mission, mission.plant.inputs)
+        self._guard, self._rest, self._now = mission.make_guard(math.inf), mission.plant.rest_input(), 0.0
+        self._statuses = self.output("guard/status")
+        self.listen("terms", lambda message: self._guard.believe(list(message.position)))
+        self.listen("sensors/lost", lambda message: self._guard.lose(unpack_json(message), self._now))
+
+    def command(self, state: JointState, action: JointState) -> Array:
+        guard, self._now = self._guard, stamp_of(state) / SECOND
+        guard.observe(state_of(state), self._now)
+        refusal = "" if self.disarmed or guard.armed or guard.fault else guard.arm(self._now)
+        guard.request(np.array(action.effort), self._now)
+        if refusal or guard.fault:
+            raise RunError(f"the guard faulted: {refusal or guard.fault}")
+        return self._or_rest()
+
+    def _or_rest(self) -> Array:
+        command = self._guard.command(self._now)
+        return self._rest if command is None else command
+
+    def switch(self, disarmed: bool) -> Any:
+        if disarmed:
+            self._guard.disarm(self._now)
+        self._statuses(pack_json({"armed": not disarmed, "fault": "", "descending": self._guard.descending}))
+        return super().switch(disarmed)
+
+    def last_word(self) -> Array:
+        self._guard.disarm(self._now)
+        return self._or_rest()
+
+
+def create(name: str, plan: LaunchPlan, mission: Mission) -> GraphNode:
+    return (LockstepGuard if plan.mode == "lockstep" else RealtimeGuard)(name, plan, mission)

@@ -1,0 +1,137 @@
+"""Tasks in the air: hovering, waypoints and a figure of eight. A live setpoint overrides any of them."""
+
+import math
+
+import numpy as np
+from pydantic import field_validator
+
+from rl_control.core.arrays import Array
+from rl_control.core.errors import InputError
+from rl_control.core.settings import setting
+from rl_control.plants.aerial import POSITION, AerialPlant
+from rl_control.tasks.mission import MissionSettings, MissionTask
+
+_LEASH = 0.5  # m; the reference waits for a vehicle that is farther behind than this
+_EASING = 0.3  # s; it slows down to arrive, with this time constant
+
+
+class HoverSettings(MissionSettings):
+    position: tuple[float, float, float] = setting(
+        (0.0, 0.0, 5.0), "Where to fly first, or start a simulation", unit="m"
+    )
+    heading: float = setting(0.0, "The direction to face", unit="rad", ge=-math.tau, le=math.tau)
+    speed: float = setting(1.0, "Speed towards a waypoint or a setpoint", unit="m/s", gt=0, le=30, live=True)
+
+
+class Hover(MissionTask):
+    """The reference leaves from wherever the vehicle is, at `speed`, so a distant goal never asks for a leap."""
+
+    settings_type, plant_type = HoverSettings, AerialPlant
+    settings: HoverSettings
+    plant: AerialPlant
+
+    def __init__(self, settings: HoverSettings, plant: AerialPlant) -> None:
+        super().__init__(settings, plant)
+        self._goals, self._heading = [np.array(settings.position)], settings.heading
+        self._point: Array | None = None
+
+    def start(self) -> Array:
+        return self.plant.level(np.array(self.settings.position), np.zeros(3), self.settings.heading)
+
+    def go_to(self, position: Array, heading: float | None) -> None:
+        """Drop the rest of the task, and hover there."""
+        if position[2] < self.plant.ground:
+            raise InputError(f"its height of {position[2]:g} is below plant.ground")
+        self._goals, self._heading = [position], self._heading if heading is None else heading
+
+    def interrupt(self) -> None:
+        self._point = None
+
+    def reference(self, elapsed: float, state: Array, times: Array) -> Array:
+        position = state[POSITION]
+        if self._point is None:
+            self._point = position.copy()
+        if len(self._goals) > 1 and math.dist(position, self._goals[0]) <= self.settings.tolerance:
+            del self._goals[0]
+        if math.dist(position, self._point) < _LEASH:
+            self._point = self._approach(self._point, np.array([elapsed]))[0][0]
+        return self.plant.level(*self._approach(self._point, times), self._heading)
+
+    def _approach(self, start: Array, times: Array) -> tuple[Array, Array]:
+        """Positions and velocities on the straight line to the next goal."""
+        goal, speed = self._goals[0], self.settings.speed
+        length = math.dist(start, goal) + 1e-12
+        cruise = max(0.0, length / speed - _EASING)
+        left = (length - speed * np.minimum(times, cruise)) * np.exp(np.minimum(0, cruise - times) / _EASING)
+        direction = (goal - start) / length
+        return goal - left[:, None] * direction, np.minimum(speed, left / _EASING)[:, None] * direction
+
+    def distance(self, state: Array) -> float:
+        return math.dist(state[POSITION], self._goals[0])
+
+    @property
+    def arrived(self) -> bool:
+        return len(self._goals) == 1
+
+
+class WaypointSettings(HoverSettings):
+    waypoints: tuple[float, ...] = setting(
+        (2.0, 0.0, 5.0, 2.0, 2.0, 6.0, 0.0, 0.0, 5.0), "x, y and z of each point to visit after task.position", unit="m"
+    )
+
+    @field_validator("waypoints")
+    @classmethod
+    def _in_threes(cls, values: tuple[float, ...]) -> tuple[float, ...]:
+        if not values or len(values) % 3:
+            raise ValueError("needs x, y and z for each waypoint, in one flat list")
+        return values
+
+
+class Waypoints(Hover):
+    """Each is left once the vehicle is within the tolerance of it. The last is held."""
+
+    settings_type = WaypointSettings
+
+    def __init__(self, settings: WaypointSettings, plant: AerialPlant) -> None:
+        super().__init__(settings, plant)
+        self._goals += list(np.reshape(settings.waypoints, (-1, 3)))
+
+
+class FigureEightSettings(HoverSettings):
+    size: float = setting(1.5, "Distance from the centre, task.position, to each end", unit="m", gt=0, le=1000)
+    period: float = setting(6.0, "Time for one lap", unit="s", ge=1, le=3600)
+
+
+class FigureEight(Hover):
+    """Level laps, which gather speed from when the vehicle is at their centre."""
+
+    settings_type = FigureEightSettings
+    settings: FigureEightSettings
+    _clock: float | None = None
+    _cancelled = False
+
+    def go_to(self, position: Array, heading: float | None) -> None:
+        super().go_to(position, heading)
+        self._clock, self._cancelled = None, True
+
+    def interrupt(self) -> None:
+        super().interrupt()
+        self._clock = None
+
+    def reference(self, elapsed: float, state: Array, times: Array) -> Array:
+        if self._clock is None:
+            if self._cancelled or self.distance(state) > self.settings.tolerance:
+                return super().reference(elapsed, state, times)
+            self._clock = -elapsed
+        self._clock += elapsed
+        clock, rate, size = self._clock + np.append(0.0, times), math.tau / self.settings.period, self.settings.size
+        pace = -np.expm1(-clock * rate)
+        phase, flat = rate * clock - pace, 0 * clock
+        positions = self._goals[0] + size * np.column_stack([np.sin(phase), np.sin(2 * phase) / 2, flat])
+        velocities = size * rate * pace[:, None] * np.column_stack([np.cos(phase), np.cos(2 * phase), flat])
+        self._point = positions[0]
+        return self.plant.level(positions[1:], velocities[1:], self._heading)
+
+    def distance(self, state: Array) -> float:
+        lapping = self._clock is not None and self._point is not None
+        return math.dist(state[POSITION], self._point) if lapping else super().distance(state)  # type: ignore[arg-type]
