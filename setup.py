@@ -28,17 +28,20 @@ setup(
     ],
     install_requires=[
         "casadi>=3.6.5,<4",
+        "charset-normalizer>=3.3",
         "cvxpy>=1.6,<2",
         "daqp>=0.7",
         "filelock>=3.12",
         "gpytorch>=1.13,<2",
         "gymnasium>=1.0,<2",
         "jinja2>=3.1,<4",
+        "lz4>=4",
         "matplotlib>=3.7,<4",
         "mcap>=1.2,<2",
         "numba>=0.60",
         "numpy>=1.26,<3",
         "pillow>=10.4",
+        "pint>=0.24",
         "pydantic>=2.7,<3",
         "rosbags>=0.10.11,<0.12",
         "ruamel.yaml>=0.18",
@@ -46,6 +49,7 @@ setup(
         "scipy>=1.11,<2",
         "threadpoolctl>=3.2,<4",
         "torch>=2.3,<3",
+        "zstandard>=0.22",
     ],
     extras_require={
         # ROS 2 itself, for machines without it. Never install this beside a system ROS.

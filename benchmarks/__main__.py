@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 ALL = "learning", "gradient", "whole_run", "rig_learning", "latency", "faults", "remote_learners", "endurance"
+ALL += "quadrotor", "soundness", "reference_tubes", "scarce_data", "other_vehicle", "mpc_speed", "reading"
 
 for name in sys.argv[1:] or ALL:
     print(f"# {name}", flush=True)

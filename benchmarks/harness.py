@@ -114,6 +114,11 @@ class Lab(ExitStack):
     def rig(self, **options: Any) -> Run:
         return self.start([sys.executable, RIG, json.dumps(options)])
 
+    def vehicle(self, **options: Any) -> Run:
+        command = [sys.executable, "-m", "benchmarks.rotorpy_rig", json.dumps(options)]
+        path = os.pathsep.join([str(RIG.parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])])
+        return self.start(command, PYTHONPATH=path, OPENBLAS_NUM_THREADS="1")
+
     @property
     def node(self) -> Any:
         if self._node is None:
@@ -160,6 +165,13 @@ class Lab(ExitStack):
         from std_srvs.srv import Trigger
 
         return self.call(Trigger, f"/rl_control/{service}")
+
+    def set_parameter(self, node: str, name: str, value: Any) -> Any:
+        from rcl_interfaces.srv import SetParameters
+        from rclpy.parameter import Parameter
+
+        request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+        return self.call(SetParameters, f"{node}/set_parameters", request).results[0]
 
     def arm(self) -> None:
         wait_for(lambda: self.trigger("guard/arm").success or time.sleep(0.1), what="the guard to arm")

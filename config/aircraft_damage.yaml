@@ -30,6 +30,7 @@
       type: interval_mpc
       weights: {surge: 0.0, heave: 0.0, pitch_rate: 0.001, pitch: 1.0, height: 0.0}
       effort: 0.003
+      iterations: 2
       samples: 10
       sample_lower: [-30.0, -1.0]
       sample_upper: [30.0, 1.0]

@@ -23,7 +23,7 @@
       type: hover
       position: [0.0, 0.0, 5.0]         # m
       dt: 0.005                         # s
-      horizon: 0.8                      # s; live
+      horizon: 0.7                      # s; live
       duration: 8.0                     # s
 
     # The largest errors, not standard deviations.
@@ -40,7 +40,5 @@
 
     learner:
       type: interval_mpc
-      relaxation: blend                 # live, as are the rest
-      effort: 0.03
-      smoothness: 1.0
-      weights: {position: 100.0, velocity: 5.0, tilt: 5.0, heading: 0.1, tilt_rate: 0.03, yaw_rate: 0.003}
+      relaxation: blend                 # live, as are the weights
+      weights: {position: 1000.0, velocity: 80.0, tilt: 10.0, heading: 0.1, tilt_rate: 0.05, yaw_rate: 0.003}

@@ -22,7 +22,7 @@
     # x' = f1 + g11 speed;  y' = f2 + g21 speed;  heading' = f3 + g32 turn_rate
     model:
       type: inclusion
-      window: 20
+      window: 10
       span: 1
       terms:
         f1: {lipschitz: 0.01}
@@ -36,7 +36,7 @@
       type: interval_mpc
       weights: {x: 1.0, y: 1.0, heading: 0.0}
       effort: 0.05
-      nodes: 6
+      nodes: 5
       tube_steps: 3
       # As in the published benchmark, the samples back away from the target.
       samples: 10

@@ -88,6 +88,15 @@ def rig_policy(cli, tmp_path_factory):
     return _train(cli, tmp_path_factory.mktemp("rehearsal"), "cartpole_rig").policy
 
 
+@pytest.fixture(scope="session")
+def flown(cli, tmp_path_factory):
+    """A short damaged flight. Its params.yaml is the scenario."""
+    folder = tmp_path_factory.mktemp("flown")
+    result = cli("train", "quadrotor_damage", "--out", folder, "--set=task.duration=1.5", "--set=sim.fault.time=0.4")
+    assert result.returncode == 0, result.stdout + result.stderr
+    return RunFolder(folder)
+
+
 @pytest.fixture
 def lab(tmp_path):
     from benchmarks.harness import Lab

@@ -12,6 +12,7 @@ from rl_control.plants.aerial import VELOCITY, AerialPlant
 from rl_control.plants.affine import AffinePlant
 
 _GAIN = 2.0  # 1/s, on the velocity's error and on its integral
+_LATE = 3.5  # control periods by which a command may trail the state; after that the guard keeps a vehicle level
 _STILL = 0.2  # m/s
 _LANDED = 0.7  # of gravity; a vehicle that does not sink when asked to accelerate downwards this hard is standing
 _BLIND = 0.1  # of gravity, the downward acceleration when there is no state
@@ -28,13 +29,13 @@ class MissionGuard(Interlock):
     """`terms` are the controller's latest estimates, by which a damaged vehicle can still be landed."""
 
     def __init__(
-        self, plant: AffinePlant, settings: MissionGuardSettings, terms: dict[str, float], timeout: float
+        self, plant: AffinePlant, settings: MissionGuardSettings, terms: dict[str, float], dt: float, timeout: float
     ) -> None:
         super().__init__(len(plant.states), *plant.input_range, plant.rest_input(), timeout)
         self._safe, self._speed, self.terms = plant.safe_input(), settings.descent_speed, terms
         self._cascade = Cascade(plant) if isinstance(plant, AerialPlant) and self._safe is not None else None
-        self._urge, self._time, self._lost = 0.0, 0.0, ""
-        self._answered: tuple[Array, Array] | None = None  # a state, and the descent's command for it
+        self._urge, self._time, self._lost, self._late = 0.0, 0.0, "", _LATE * dt
+        self._answered: tuple[Array, Array] | None = None  # a state, and the guard's own command for it
 
     def believe(self, values: list[float]) -> None:
         if len(values) == len(self.terms) and all(map(math.isfinite, values)):
@@ -55,14 +56,16 @@ class MissionGuard(Interlock):
 
     def command(self, now: float, halting: bool = False) -> Array | None:
         state = self._check_ages(now)
-        if self.armed:
+        if self.armed and (self._cascade is None or self._state_time - self._request_time < self._late):
             return self._request
-        if not self.descending:
+        if not (self.armed or self.descending):
             return self._safe
         if state is None:
             return self._descend_blind(now)
         if self._answered is None or self._answered[0] is not state:
-            self._answered = state, self._descend(state, now)
+            assert self._cascade
+            own = self._cascade.command(state, np.zeros(3), self.terms) if self.armed else self._descend(state, now)
+            self._answered = state, own
         return self._answered[1]
 
     def _descend_blind(self, now: float) -> Array | None:

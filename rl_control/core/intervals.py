@@ -44,7 +44,7 @@ class Interval:
 
     @property
     def middle(self) -> Array:
-        return 0.5 * self.lo + 0.5 * self.hi
+        return middles(self.packed.ravel()).reshape(self.packed.shape)
 
     @property
     def width(self) -> Array:
@@ -98,6 +98,14 @@ class Interval:
         return self * self ** (power - 1) if power % 2 else _apply(single.SQUARE, self ** (power // 2))
 
     __radd__, __rmul__ = __add__, __mul__
+
+
+@single.kernel
+def middles(packed: Array) -> Array:
+    centres = np.empty(len(packed))
+    for index in range(len(packed)):
+        centres[index] = single.middle(packed[index])
+    return centres
 
 
 @single.kernel

@@ -83,7 +83,8 @@ class Mission(Configuration):
             "sim": VehicleSettings,
         }
         defaults = {f"model.terms.{term}.{key}": value for term, known in terms.items() for key, value in known}
-        mission = cls.validate(name, defaults | {"robot.state_topic": plant.sensors[0]} | dict(values), kinds)
+        defaults |= {"robot.state_topic": plant.sensors[0], **plant.suited_settings()}
+        mission = cls.validate(name, defaults | dict(values), kinds)
         mission._check()
         return mission
 
@@ -127,7 +128,8 @@ class Mission(Configuration):
         return bounded_estimator(self.plant, self.estimator, self.guard.timeout * self.task.dt, 3.5 * self.task.dt)
 
     def make_guard(self, timeout: float) -> MissionGuard:
-        return MissionGuard(self.plant, self.guard, {name: term.nominal for name, term in self.terms.items()}, timeout)
+        nominal = {name: term.nominal for name, term in self.terms.items()}
+        return MissionGuard(self.plant, self.guard, nominal, self.task.dt, timeout)
 
 
 def _group(name: str, fields: dict[str, Any]) -> tuple[type[Settings], Settings]:

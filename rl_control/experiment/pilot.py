@@ -1,7 +1,7 @@
 """A mission's task and controller together: what the `interval_mpc` node wraps, and what `train` calls."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class Pilot:
             name for name, (_, values) in mission.plant.tracked(self.task.start(), np).items() for _ in values
         ]
         self.controller = self._new_controller(self.model)
+        self._times = np.append(0.0, self.controller.times)
         self._reading: Reading | None = None
         self._said, self._tube_due, self._seconds = _Said(), 0, 0.0
         self.engaged = True
@@ -75,6 +76,7 @@ class Pilot:
         """Take on live settings."""
         self._mission, self.task.settings = mission, mission.task
         self.controller.tune(self._tuning())
+        self._times = np.append(0.0, self.controller.times)
 
     def sent(self, stamp: int, command: Array, lateness: int = 0) -> None:
         self.controller.tracker.actuation.record(stamp, command, lateness)
@@ -85,7 +87,7 @@ class Pilot:
         if not self.engaged:
             self.task.interrupt()
             controller.steps = 0
-        self._reference = self.task.reference(min(elapsed, 1.0), reading.state, np.append(0.0, controller.times))
+        self._reference = self.task.reference(min(elapsed, 1.0), reading.state, self._times)
         free = self.engaged and not self._mission.plant.grounded(reading.state)
         self._command = controller.step(reading, self._reference[1:], learn=free)
         self._seconds = time.thread_time() - started
@@ -98,7 +100,7 @@ class Pilot:
         whole = not 0 < self._tube_due - reading.stamp <= nanoseconds(_TUBE_PERIOD)
         self._tube_due = reading.stamp + nanoseconds(_TUBE_PERIOD) if whole else self._tube_due
         times, tube = controller.tube(mission.learner.tube_steps if whole else 1)
-        step = Step(
+        return Step(
             stamp=reading.stamp,
             engaged=self.engaged,
             alarm=controller.tracker.alarm is not None,
@@ -106,17 +108,16 @@ class Pilot:
             failed=bool(controller.failure),
             arrived=self.task.arrived,
             distance=self.task.distance(reading.state),
-            seconds=0.0,
             state=reading.state,
             reference=self._reference[0],
             command=self._command,
             terms=self.model.fit[:, -1],
             bounds=self.model.latest_terms.copy(),
             prediction=tube[1],
-            tube=np.column_stack([times, tube.real, tube.imag]) if whole else None,
+            tube=np.concatenate([times[:, None], tube.real, tube.imag], axis=1) if whole else None,
             events=self._news() if self.engaged else [],
+            seconds=self._seconds + time.thread_time() - started,
         )
-        return replace(step, seconds=self._seconds + time.thread_time() - started)
 
     def _news(self) -> list[tuple[str, str]]:
         tracker, failure, said, news = self.controller.tracker, self.controller.failure, self._said, []

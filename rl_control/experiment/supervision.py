@@ -9,6 +9,7 @@ from rl_control.core.episode import Episode
 from rl_control.core.errors import RunError
 from rl_control.core.files import write_atomically
 from rl_control.experiment.run_folder import RunFolder
+from rl_control.experiment.scenario import Scenario
 from rl_control.experiment.trial import Kind, Outcome, Trial, TrialRecord, trials_to_learn_from
 from rl_control.experiment.updates import Update
 from rl_control.learners.base import Proposal
@@ -25,7 +26,9 @@ class Supervision:
 
     def __init__(self, folder: RunFolder, say: Callable[[str], object]) -> None:
         self._folder, self.say = folder, say
-        self.scenario, self.records, self.summary = folder.scenario(), folder.trials(), folder.summary()
+        scenario = folder.scenario()
+        assert isinstance(scenario, Scenario)
+        self.scenario, self.records, self.summary = scenario, folder.trials(), folder.summary()
         self.policy: Update | None = None
         if folder.policy.exists() and self.summary["policy_trials"] is not None:
             self.policy = Update(folder.policy.read_bytes(), self.summary["policy_trials"])

@@ -102,6 +102,10 @@ class AffinePlant(Settings):
         """What the cost compares with the reference: for each key of `learner.weights`, its default and values."""
         return {name: (1.0, [state[index]]) for index, name in enumerate(self.states)}
 
+    def suited_settings(self) -> dict[str, Any]:
+        """Defaults for other sections, by dotted key, where the general ones would be wrong for this plant."""
+        return {}
+
     def rest_input(self) -> Array:
         """The command that holds the undamaged plant still."""
         return np.clip(0.0, *np.array(self.input_range))

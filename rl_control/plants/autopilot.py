@@ -34,7 +34,7 @@ class Autopilot(AerialPlant):
     def unknowns(self) -> dict[str, Term]:
         """The ripple is for the attitude loop, which is not quite a lag."""
         pushes = {
-            f"push_{axis}": Term(range=(-most, most), lipschitz=0.3, depends_on=(f"v{axis}",), drift=0.5, ripple=0.6)
+            f"push_{axis}": Term(range=(-most, most), lipschitz=0.3, depends_on=(f"v{axis}",), drift=0.5, ripple=1.2)
             for axis, most in zip("xyz", (4, 4, 2), strict=True)
         }
         return {"thrust": Term(range=(0.65, 1.5), nominal=1)} | pushes
@@ -54,6 +54,9 @@ class Autopilot(AerialPlant):
 
     def tracked(self, state: Any, xp: ModuleType) -> dict[str, tuple[float, Sequence[Any]]]:
         return {"position": (10.0, state[:3]), "velocity": (2.0, state[3:])}
+
+    def suited_settings(self) -> dict[str, Any]:
+        return {"learner.effort": 0.3, "learner.smoothness": 1.0, "task.dt": 1 / 30, "task.horizon": 1.5}
 
     def safe_input(self) -> None:
         """Silence, so that the autopilot's failsafe takes over."""

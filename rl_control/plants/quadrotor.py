@@ -113,13 +113,17 @@ class Quadrotor(AerialPlant):
         """Yaw weighs least, so it is given up first."""
         forward, _, up = rotations.axes(state[ATTITUDE])
         return {
-            "position": (100.0, state[POSITION]),
-            "velocity": (5.0, state[VELOCITY]),
-            "tilt": (5.0, up),
+            "position": (1000.0, state[POSITION]),
+            "velocity": (80.0, state[VELOCITY]),
+            "tilt": (10.0, up),
             "heading": (0.1, forward[:2]),
-            "tilt_rate": (0.03, state[RATES][:2]),
+            "tilt_rate": (0.05, state[RATES][:2]),
             "yaw_rate": (0.003, state[RATES][2:]),
         }
+
+    def suited_settings(self) -> dict[str, Any]:
+        """The thrusts' rate of change costs the same for any lag, and enough to bear 10 ms of undeclared delay."""
+        return {"learner.effort": 0.05, "learner.smoothness": round(10 * (0.033 / max(self.lag, 0.005)) ** 2, 2)}
 
     def rest_input(self) -> Array:
         return np.full(4, min(self.mass * self.gravity / 4, self.max_thrust))

@@ -79,7 +79,7 @@ def sample_of(message: Any, mission: Mission, sensed: int) -> Array:
 
 def _attitude(pose: Any) -> list[float]:
     parts = *_vector(pose.orientation), pose.orientation.w
-    length = math.hypot(*parts)
+    length = round(math.hypot(*parts), 12)  # so that one of unit length arrives exactly as it was sent
     return [part / length if 0.9 < length < 1.1 else math.nan for part in parts]
 
 
@@ -127,10 +127,14 @@ def pack_step(step: Step) -> Float64MultiArray:
 
 def unpack_step(message: Float64MultiArray, mission: Mission) -> Step:
     n, m, p = len(mission.plant.states), len(mission.plant.inputs), len(mission.terms)
-    *plain, bounds, prediction, tube = np.split(np.array(message.data), np.cumsum([n, n, m, p, 2 * p, 2 * n]))
+    parts = np.split(np.array(message.data), np.cumsum([n, n, m, p, 2 * p, 2 * n]))
+    state, reference, command, terms, bounds, prediction, tube = parts
     return Step(
         **json.loads(label_of(message)),
-        **dict(zip(("state", "reference", "command", "terms"), plain, strict=True)),
+        state=state,
+        reference=reference,
+        command=command,
+        terms=terms,
         bounds=bounds.view(complex),
         prediction=prediction.view(complex),
         tube=tube.reshape(-1, 1 + 2 * n) if len(tube) else None,

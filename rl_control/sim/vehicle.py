@@ -68,8 +68,8 @@ class Vehicle:
             self.state = plant.settled(integrate(field, np.append(self.state, 0.0), span, longest)[:-1])
         self.inputs = inputs(span)
         if isinstance(plant, AerialPlant) and self.state[2] < plant.ground:
-            position, facing = (*self.state[:2], plant.ground), rotations.heading(plant.as_rigid(self.state)[ATTITUDE])
-            self.state = plant.level(np.array(position), np.zeros(3), facing)
+            facing = rotations.heading(plant.as_rigid(self.state)[ATTITUDE].tolist())
+            self.state = plant.level(np.array([*self.state[:2], plant.ground]), np.zeros(3), facing)
 
     def truth(self) -> Array:
         """The state, laid out as a sample of the plant's first sensor."""

@@ -1,6 +1,7 @@
 """Tasks in the air: hovering, waypoints and a figure of eight. A live setpoint overrides any of them."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from pydantic import field_validator
@@ -11,8 +12,7 @@ from rl_control.core.settings import setting
 from rl_control.plants.aerial import POSITION, AerialPlant
 from rl_control.tasks.mission import MissionSettings, MissionTask
 
-_LEASH = 0.5  # m; the reference waits for a vehicle that is farther behind than this
-_EASING = 0.3  # s; it slows down to arrive, with this time constant
+_EASING = 0.3  # s; the reference slows down to arrive, with this time constant
 
 
 class HoverSettings(MissionSettings):
@@ -21,10 +21,12 @@ class HoverSettings(MissionSettings):
     )
     heading: float = setting(0.0, "The direction to face", unit="rad", ge=-math.tau, le=math.tau)
     speed: float = setting(1.0, "Speed towards a waypoint or a setpoint", unit="m/s", gt=0, le=30, live=True)
+    acceleration: float = setting(3.0, "Largest acceleration on the way", unit="m/s^2", gt=0, le=20, live=True)
+    leash: float = setting(0.2, "How far the reference may lead the vehicle", unit="m", ge=0.01, le=100)
 
 
 class Hover(MissionTask):
-    """The reference leaves from wherever the vehicle is, at `speed`, so a distant goal never asks for a leap."""
+    """The reference stays near the vehicle and moves gently, so neither a distant goal nor an upset asks for a leap."""
 
     settings_type, plant_type = HoverSettings, AerialPlant
     settings: HoverSettings
@@ -34,6 +36,7 @@ class Hover(MissionTask):
         super().__init__(settings, plant)
         self._goals, self._heading = [np.array(settings.position)], settings.heading
         self._point: Array | None = None
+        self._velocity = np.zeros(3)
 
     def start(self) -> Array:
         return self.plant.level(np.array(self.settings.position), np.zeros(3), self.settings.heading)
@@ -50,21 +53,28 @@ class Hover(MissionTask):
     def reference(self, elapsed: float, state: Array, times: Array) -> Array:
         position = state[POSITION]
         if self._point is None:
-            self._point = position.copy()
+            self._point, self._velocity = position.copy(), np.zeros(3)
         if len(self._goals) > 1 and math.dist(position, self._goals[0]) <= self.settings.tolerance:
             del self._goals[0]
-        if math.dist(position, self._point) < _LEASH:
-            self._point = self._approach(self._point, np.array([elapsed]))[0][0]
-        return self.plant.level(*self._approach(self._point, times), self._heading)
+        if (lead := math.dist(position, self._point)) > self.settings.leash:
+            self._point = position + (self._point - position) * (self.settings.leash / lead)
+        path = self._approach(self._point, [-elapsed, 0.0, *times.tolist()])
+        self._point, self._velocity = path[0, :3], path[0, 3:]
+        return self.plant.level(path[1:, :3], path[1:, 3:], self._heading)
 
-    def _approach(self, start: Array, times: Array) -> tuple[Array, Array]:
-        """Positions and velocities on the straight line to the next goal."""
-        goal, speed = self._goals[0], self.settings.speed
-        length = math.dist(start, goal) + 1e-12
-        cruise = max(0.0, length / speed - _EASING)
-        left = (length - speed * np.minimum(times, cruise)) * np.exp(np.minimum(0, cruise - times) / _EASING)
-        direction = (goal - start) / length
-        return goal - left[:, None] * direction, np.minimum(speed, left / _EASING)[:, None] * direction
+    def _approach(self, start: Array, times: list[float]) -> Array:
+        """The position and velocity, at each time after the first, of a point that makes for the next goal."""
+        (x, y, z), (u, v, w), goal = start.tolist(), self._velocity.tolist(), self._goals[0].tolist()
+        top, most, path = self.settings.speed, self.settings.acceleration, []
+        for before, after in pairwise(times):
+            span, left = after - before, math.dist(goal, (x, y, z)) + 1e-12
+            rate = min(top, math.sqrt(most * left), left / max(_EASING, 2 * span)) / left
+            du, dv, dw = rate * (goal[0] - x) - u, rate * (goal[1] - y) - v, rate * (goal[2] - z) - w
+            share = min(1.0, most * span / (math.hypot(du, dv, dw) + 1e-12))
+            u, v, w = u + share * du, v + share * dv, w + share * dw
+            x, y, z = x + span * u, y + span * v, z + span * w
+            path.append((x, y, z, u, v, w))
+        return np.array(path)
 
     def distance(self, state: Array) -> float:
         return math.dist(state[POSITION], self._goals[0])
@@ -119,6 +129,8 @@ class FigureEight(Hover):
         self._clock = None
 
     def reference(self, elapsed: float, state: Array, times: Array) -> Array:
+        if self._clock is not None and self.distance(state) > self.settings.tolerance + self.settings.leash:
+            self._clock = None  # it has been thrown off, so it goes back to the centre and begins again
         if self._clock is None:
             if self._cancelled or self.distance(state) > self.settings.tolerance:
                 return super().reference(elapsed, state, times)
@@ -129,7 +141,7 @@ class FigureEight(Hover):
         phase, flat = rate * clock - pace, 0 * clock
         positions = self._goals[0] + size * np.column_stack([np.sin(phase), np.sin(2 * phase) / 2, flat])
         velocities = size * rate * pace[:, None] * np.column_stack([np.cos(phase), np.cos(2 * phase), flat])
-        self._point = positions[0]
+        self._point, self._velocity = positions[0], velocities[0]
         return self.plant.level(positions[1:], velocities[1:], self._heading)
 
     def distance(self, state: Array) -> float:

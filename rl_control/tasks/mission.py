@@ -1,5 +1,6 @@
 """The interface of a task that is carried out in one go, while learning."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
@@ -16,7 +17,7 @@ MAX_STEPS = 2_000_000
 
 class MissionSettings(Settings):
     dt: float = setting(0.005, "Control period", unit="s", ge=0.001, le=1)
-    horizon: float = setting(0.8, "How far the controller plans ahead", unit="s", gt=0, le=60, live=True)
+    horizon: float = setting(0.7, "How far the controller plans ahead", unit="s", gt=0, le=60, live=True)
     duration: float = setting(8.0, "Length of a simulation; a robot goes on until stopped", unit="s", gt=0, le=86_400)
     tolerance: float = setting(0.25, "Distance within which the goal counts as reached", gt=0, le=1e6)
     hold_time: float = setting(1.0, "How long it must have stayed there at the end", unit="s", ge=0, le=86_400)
@@ -38,7 +39,7 @@ class MissionTask(ABC):
     """Steers by measured states, and so has a memory."""
 
     settings_type: ClassVar[type[MissionSettings]] = MissionSettings
-    plant_type: ClassVar[type[AffinePlant]] = AffinePlant
+    plant_type: ClassVar[type] = AffinePlant
 
     def __init__(self, settings: MissionSettings, plant: AffinePlant) -> None:
         self.settings, self.plant = settings, plant
@@ -60,7 +61,7 @@ class MissionTask(ABC):
         """Whether the reference has no stage left but its last."""
         return True
 
-    def interrupt(self) -> None:
+    def interrupt(self) -> None:  # noqa: B027
         """Something else has had control, so the next state may be anywhere."""
 
 
@@ -71,7 +72,7 @@ class ReachSettings(MissionSettings):
 
 
 class Reach(MissionTask):
-    """Bring some states to given values, and keep them there. The cost pulls the others to zero, if they have weight."""
+    """Bring some states to given values, and keep them there. The cost pulls other weighted states to zero."""
 
     settings_type = ReachSettings
     settings: ReachSettings
@@ -96,4 +97,4 @@ class Reach(MissionTask):
         return self._target + np.zeros((len(times), 1))
 
     def distance(self, state: Array) -> float:
-        return float(np.linalg.norm((state - self._target)[self._counted]))
+        return math.hypot(*(state - self._target)[self._counted].tolist())

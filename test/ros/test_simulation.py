@@ -30,7 +30,7 @@ class TestAWholeRun:
         return run
 
     def test_eight_processes_learn_and_stop_by_themselves(self, run):
-        assert set(run.nodes) == set(NODES)
+        assert set(run.nodes) == set(NODES) - {"interval_mpc"}
         assert len(set(run.nodes.values())) == 8
         assert not any(map(alive, run.nodes.values()))
         assert run.summary["solved"]
@@ -57,14 +57,6 @@ class TestAWholeRun:
         stamps = [(row.header.stamp.sec, row.header.stamp.nanosec) for row in bag["joint_states"]]
         assert stamps == sorted(set(stamps))
         assert bag["markers"][-1].markers[0].points[-1].z == pytest.approx(0.5, abs=0.01)
-
-
-def set_parameter(lab, node, name, value):
-    from rcl_interfaces.srv import SetParameters
-    from rclpy.parameter import Parameter
-
-    request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
-    return lab.call(SetParameters, f"{node}/set_parameters", request).results[0]
 
 
 def get_parameters(lab, node, names):
@@ -104,7 +96,7 @@ class TestABusyGraph:
 
     @pytest.mark.parametrize(("given", "stored"), [(2, 2.0), ("1e-3", 0.001), (0.3, 0.3)])
     def test_a_live_change_reaches_every_node_and_the_run_folder(self, shared_lab, run, given, stored):
-        assert set_parameter(shared_lab, OPTIMIZER, "task.cost_width", given).successful
+        assert shared_lab.set_parameter(OPTIMIZER, "task.cost_width", given).successful
         for node in (OPTIMIZER, "/rl_control/guard"):
             wait_for(lambda node=node: get_parameters(shared_lab, node, ["task.cost_width"]) == [stored], 10)
         wait_for(lambda: [row["to"] for row in run.summary["changes"]][-1:] == [stored], 10)
@@ -123,7 +115,7 @@ class TestABusyGraph:
         ],
     )
     def test_a_bad_change_is_refused_with_the_reason(self, shared_lab, run, node, name, value, reason):
-        result = set_parameter(shared_lab, node, name, value)
+        result = shared_lab.set_parameter(node, name, value)
         assert not result.successful
         assert reason in result.reason
 
@@ -138,8 +130,8 @@ class TestABusyGraph:
         dt, horizon = shared_lab.call(DescribeParameters, f"{node}/describe_parameters", request).descriptors
         assert (dt.read_only, horizon.read_only, dt.description) == (True, False, "Control period [s]")
         for key, value in zip(names, get_parameters(shared_lab, node, names), strict=True):
-            assert set_parameter(shared_lab, node, key, value).successful, key
-        assert set_parameter(shared_lab, node, "plant.track_length", "inf").successful  # as `ros2 param load` sends it
+            assert shared_lab.set_parameter(node, key, value).successful, key
+        assert shared_lab.set_parameter(node, "plant.track_length", "inf").successful  # as `ros2 param load` sends it
 
     def test_ctrl_c_twice_leaves_a_readable_folder_and_no_process(self, run, read_bag):
         run.process.send_signal(signal.SIGINT)
@@ -160,7 +152,7 @@ def test_a_live_horizon_shapes_the_next_trial_which_waits_for_the_operator(lab):
         "--set=experiment.record=false",
     )
     run.wait_for_text("waiting for supervisor/next_trial")
-    assert set_parameter(lab, OPTIMIZER, "task.horizon", 1.5).successful
+    assert lab.set_parameter(OPTIMIZER, "task.horizon", 1.5).successful
     assert run.summary["trials"] == []
     for number in (1, 2):
         wait_for(lambda: lab.trigger("supervisor/next_trial").success)

@@ -2,35 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import product
-from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
 
 from rl_control.control.interval_mpc.compiled_qp import CompiledQp, SolveFailed
+from rl_control.control.interval_mpc.posing import Choice, one_model
 from rl_control.control.interval_mpc.settings import MpcSettings, Relaxation
 from rl_control.core.arrays import Array
 
 _CLEARANCE = 1e-5  # kept from the state limits, for the solver's tolerance
-
-
-class Choice(NamedTuple):
-    """The change d of command, within [lower, upper], that minimises |weights m + direct d + offset|^2 + |d|^2.
-
-    The state's move m is something in `base` + `gains` d, which are packed intervals. It must keep to
-    normals m <= room from the estimated state, and so to room - doubt from any that the state may be.
-    """
-
-    weights: Array
-    direct: Array
-    offset: Array
-    base: Array
-    gains: Array
-    lower: Array
-    upper: Array
-    normals: Array
-    room: Array
-    doubt: Array
 
 
 def _problems(states: int, inputs: int, limits: int) -> dict[Relaxation, tuple[cp.Problem, cp.Variable]]:
@@ -74,40 +55,34 @@ def _problems(states: int, inputs: int, limits: int) -> dict[Relaxation, tuple[c
 
 def instances(choice: Choice, relaxation: Relaxation, blend: float) -> Iterator[dict[str, Array]]:
     """The parameters of each QP to solve: one, or one for each orthant of the change if optimistic."""
-    base_width, gains_width = choice.base.imag - choice.base.real, choice.gains.imag - choice.gains.real
-    share = blend if relaxation == "blend" else 0.5
-    base, gains = choice.base.real + share * base_width, choice.gains.real + share * gains_width
-    values = {
-        "slopes": choice.weights @ gains + choice.direct,
-        "errors": choice.weights @ base + choice.offset,
-        "lower": choice.lower,
-        "upper": choice.upper,
-        "use": choice.normals @ gains,
-        "room": choice.room - choice.normals @ base - _CLEARANCE,
-    }
+    slopes, errors = one_model(choice, blend if relaxation == "blend" else 0.5)
+    costs, lower, upper = len(errors) - len(choice.doubt), choice.changes.real, choice.changes.imag
+    values = {"slopes": slopes[:costs], "errors": errors[:costs], "lower": lower, "upper": upper}
+    if len(choice.doubt):
+        values |= {"use": slopes[costs:], "room": -_CLEARANCE - errors[costs:]}
     if relaxation == "blend":
         yield values
-    elif relaxation == "pessimistic":
-        weights, normals = np.abs(choice.weights) / 2, np.abs(choice.normals) / 2
+        return
+    base_width, gains_width = choice.base.imag - choice.base.real, choice.gains.imag - choice.gains.real
+    if relaxation == "pessimistic":
+        sizes = np.abs(choice.weights) / 2
+        spread, spread_slopes = sizes @ base_width, sizes @ gains_width
         yield values | {
-            "spread": weights @ base_width,
-            "spread_slopes": weights @ gains_width,
-            "extra_use": normals @ gains_width,
-            "room": values["room"] - normals @ base_width - choice.doubt,
+            "spread": spread[:costs],
+            "spread_slopes": spread_slopes[:costs],
+            "extra_use": spread_slopes[costs:],
+            "room": -_CLEARANCE - errors[costs:] - spread[costs:] - choice.doubt,
         }
-    else:
-        greatest = base_width + gains_width @ np.maximum(choice.upper, -choice.lower) + 1e-300
-        values |= {
-            "reach": base_width / greatest,
-            "luck_slopes": choice.weights * greatest / 2,
-            "extra_use": choice.normals * greatest / 2,
+        return
+    greatest = base_width + gains_width @ np.maximum(upper, -lower) + 1e-300
+    luck_slopes = choice.weights * greatest / 2
+    values |= {"reach": base_width / greatest, "luck_slopes": luck_slopes[:costs], "extra_use": luck_slopes[costs:]}
+    for signs in map(np.array, product((1.0, -1.0), repeat=len(lower))):
+        yield values | {
+            "reach_slopes": gains_width * signs / greatest[:, None],
+            "lower": np.where(signs > 0, 0, lower),
+            "upper": np.where(signs > 0, upper, 0),
         }
-        for signs in map(np.array, product((1.0, -1.0), repeat=len(choice.lower))):
-            yield values | {
-                "reach_slopes": gains_width * signs / greatest[:, None],
-                "lower": np.where(signs > 0, 0, choice.lower),
-                "upper": np.where(signs > 0, choice.upper, 0),
-            }
 
 
 class Chooser:

@@ -52,24 +52,34 @@ def declared(terms: Mapping[str, Term], states: Sequence[str]) -> Bounds:
 
 
 @kernel
-def variation(bounds: Bounds, move: Array, elapsed: float) -> Array:
-    """How much each term can change while the state makes a `move`, in `elapsed` seconds."""
-    cones, slopes = bounds.cones, bounds.slopes
-    changes = np.empty(len(cones), np.complex128)
+def variations(bounds: Bounds, moves: Array, elapsed: Array) -> Array:
+    """How much each term can change, (move, term), while the state makes each of `moves` in `elapsed` seconds."""
+    cones, slopes, drifts = bounds.cones, bounds.slopes, bounds.drifts
+    changes = np.empty((len(moves), len(cones)), np.complex128)
     for term in range(len(cones)):
-        squares, sloped = 0.0, 0j
-        for state in range(len(move)):
-            if cones[term, state] > 0:
-                squares += (cones[term, state] * magnitude(move[state])) ** 2
-                sloped = add(sloped, mul(slopes[term, state], move[state]))
-        changes[term] = widen(meet(sloped, widen(0j, math.sqrt(squares))), bounds.drifts[term] * abs(elapsed))
+        lopsided = False  # otherwise the slopes say no more than the cone
+        for state in range(cones.shape[1]):
+            lopsided |= slopes[term, state] != complex(-cones[term, state], cones[term, state])
+        for move in range(len(moves)):
+            squares = 0.0
+            for state in range(cones.shape[1]):
+                if cones[term, state] > 0:
+                    squares += (cones[term, state] * magnitude(moves[move, state])) ** 2
+            change, sloped = complex(-math.sqrt(squares), math.sqrt(squares)), 0j
+            if lopsided:
+                for state in range(cones.shape[1]):
+                    sloped = add(sloped, mul(slopes[term, state], moves[move, state]))
+                change = meet(change, sloped)
+            changes[move, term] = widen(change, drifts[term] * abs(elapsed[move]))
     return changes
 
 
 @kernel
-def variation_between(bounds: Bounds, start: Array, end: Array, elapsed: float) -> Array:
-    """The same, from any state in one box to any in another."""
-    move = np.empty(len(start), np.complex128)
-    for state in range(len(start)):
-        move[state] = sub(end[state], start[state])
-    return variation(bounds, move, elapsed)
+def variations_to(bounds: Bounds, starts: Array, times: Array, box: Array, first: float, last: float) -> Array:
+    """The same, from each of the boxes `starts` at its time, to anywhere in `box` at a time from `first` to `last`."""
+    moves, elapsed = np.empty(starts.shape, np.complex128), np.empty(len(starts))
+    for start in range(len(starts)):
+        elapsed[start] = max(abs(first - times[start]), abs(last - times[start]))
+        for state in range(len(box)):
+            moves[start, state] = sub(box[state], starts[start, state])
+    return variations(bounds, moves, elapsed)

@@ -4,7 +4,7 @@ import numpy as np
 
 from rl_control.core.arrays import Array
 from rl_control.core.interval_kernels import add, div, is_empty, kernel, magnitude, meet, mul, radius, scale, sub
-from rl_control.models.inclusion.bounds import Bounds, variation_between
+from rl_control.models.inclusion.bounds import Bounds, variations_to
 from rl_control.models.inclusion.envelope import Window, constrain, shifted, through
 from rl_control.models.inclusion.equations import Equations
 from rl_control.models.inclusion.regression import regress
@@ -100,16 +100,12 @@ def absorb(
 
     Returns False, with `blame` filled in, if they contradict each other or the bounds.
     """
-    hub, factors, terms = window.hub, window.factors, window.values[window.hub]
-    changes, targets = np.zeros_like(window.values), window.targets.copy()  # as they bear on the terms at the hub
+    hub, factors, terms, now = window.hub, window.factors, window.values[window.hub], window.times[window.hub]
+    changes = variations_to(bounds, window.states, window.times, window.states[hub], now, now)
+    changes[hub], targets = 0j, window.targets.copy()  # as they bear on the terms at the hub
     for sample in range(len(changes)):
-        if sample != hub:
-            elapsed = window.times[hub] - window.times[sample]
-            moved = variation_between(bounds, window.states[sample], window.states[hub], elapsed)
-            for term in range(len(terms)):
-                changes[sample, term] = moved[term]
-            for row in range(targets.shape[1]):
-                targets[sample, row] = shifted(targets[sample, row], factors[sample, row], moved)
+        for row in range(targets.shape[1] if sample != hub else 0):
+            targets[sample, row] = shifted(targets[sample, row], factors[sample, row], changes[sample])
     for _ in range(sweeps):
         before, progress = terms.copy(), False
         if not _sweep(equations, window, inputs, changes, blame):

@@ -7,7 +7,7 @@ import numpy as np
 from rl_control.core import tape
 from rl_control.core.arrays import Array
 from rl_control.core.interval_kernels import add, is_empty, kernel, meet, middle, mul, radius, scale, sub
-from rl_control.models.inclusion.bounds import Bounds, variation_between
+from rl_control.models.inclusion.bounds import Bounds, variations_to
 from rl_control.models.inclusion.equations import Equations
 
 
@@ -42,12 +42,11 @@ def arguments(state: Array, inputs: Array, terms: Array) -> Array:
 @kernel
 def envelope(bounds: Bounds, window: Window, box: Array, start: float, end: float) -> Array:
     """The terms over a box of states and a span of time: their ranges, cut by each sample's Lipschitz cone."""
-    values = bounds.ranges.copy()
-    for sample in range(len(window.times)):
-        elapsed = max(abs(start - window.times[sample]), abs(end - window.times[sample]))
-        changes = variation_between(bounds, window.states[sample], box, elapsed)
+    values, known = bounds.ranges.copy(), window.values
+    changes = variations_to(bounds, window.states, window.times, box, start, end)
+    for sample in range(len(changes)):
         for term in range(len(values)):
-            cut = meet(values[term], add(window.values[sample, term], changes[term]))
+            cut = meet(values[term], add(known[sample, term], changes[sample, term]))
             values[term] = values[term] if is_empty(cut) else cut  # only learning may raise an alarm
     return values
 

@@ -9,7 +9,7 @@ from rl_control.core import tape
 from rl_control.core.arrays import Array, pack
 from rl_control.core.errors import InputError, nearest
 from rl_control.core.interval_kernels import EVERYTHING
-from rl_control.core.intervals import Interval
+from rl_control.core.intervals import Interval, middles
 from rl_control.models.inclusion import taylor
 from rl_control.models.inclusion.bounds import Bounds, declared
 from rl_control.models.inclusion.contraction import absorb
@@ -80,7 +80,8 @@ class Inclusion:
         """Take the store as it stands once `count` samples have been added."""
         store, self.count = self.store, count
         hub = max(count - 1, 0) % len(store.times)
-        self.window = Window._make([*(part[:count] for part in store[:5]), store.slabs, hub])
+        filled = store[:5] if count >= len(store.times) else (part[:count] for part in store[:5])
+        self.window = Window._make([*filled, store.slabs, hub])
 
     def add(self, state: Any, inputs: Any, sensed: Any, time: float = 0.0) -> None:
         """Learn from one sample. `sensed` is the derivative, unless the plant says otherwise. Give noisy values as
@@ -103,7 +104,7 @@ class Inclusion:
             self._absorb(window._replace(hub=(window.hub + offset) % len(window.times)), anything)
 
     def _absorb(self, window: Window, inputs: Array) -> None:
-        fit, blame = np.zeros_like(self.fit), np.zeros(len(self.names))
+        fit, blame = np.zeros(self.fit.shape), np.zeros(len(self.names))
         if not absorb(self.equations, self.bounds, window, inputs, self.sweeps, fit, blame):
             ranges, values = self.bounds.ranges, self.fit[:, -1]
             pinned = np.minimum(values - ranges.real, ranges.imag - values) < 1e-3 * np.abs(
@@ -111,14 +112,14 @@ class Inclusion:
             )
             self.forget()
             raise Contradiction([self.names[term] for term in np.lexsort((-blame, ~pinned)) if blame[term]])
-        self.fit, self.centre = fit, Interval.unpack(window.states[window.hub]).middle
+        self.fit, self.centre = fit, middles(window.states[window.hub])
 
     def estimate(self, lag: float) -> Estimate:
         return Estimate(self.equations.field, self.equations.jacobian, self.fit, self.centre, self.bounds.ranges, lag)
 
     def predict(self, state: Array, inputs: Array, h: float) -> Array:
         """The estimate's next state, for the middle of the packed `inputs`."""
-        held = Interval.unpack(inputs).middle
+        held = middles(inputs)
         start = np.concatenate([state, held])
         end = np.empty_like(start)
         flow(self.estimate(0.0), start, held, float(h), end, _NO_JACOBIAN)

@@ -6,7 +6,7 @@ from rl_control.core import tape
 from rl_control.core.arrays import Array
 from rl_control.core.interval_kernels import EVERYTHING, add, kernel, magnitude, scale, sub, widen
 from rl_control.models.inclusion.actuation import MEAN, RANGE
-from rl_control.models.inclusion.bounds import Bounds, variation_between
+from rl_control.models.inclusion.bounds import Bounds, variations_to
 from rl_control.models.inclusion.envelope import Window, arguments, shifted
 from rl_control.models.inclusion.equations import Equations
 from rl_control.models.inclusion.taylor import a_priori_enclosure, remainder
@@ -67,8 +67,7 @@ def write_sample(
                 targets[index] = widen(targets[index], magnitude(factors[index, term]) * bounds.ripples[term])
         else:
             targets[index] = sub(box[row], steps.states[first, row]) if len(steps.times) else EVERYTHING
-    for step in range(len(steps.times)):
-        since = variation_between(bounds, steps.states[step], box, time - steps.times[step])
+    for step, since in enumerate(variations_to(bounds, steps.states, steps.times, box, time, time)):
         for index, row in enumerate(rows):
             if row < n:
                 targets[index] = sub(

@@ -28,7 +28,7 @@ class InclusionModel:
         return as_state(values, self.states)
 
     def rollout(self, x0: Any, inputs: Any) -> Array:
-        """The estimate's state after each command, (steps, state). Commands before the first count as the rest input."""
+        """The estimate's state after each command, (steps, state). Before the first, the rest input was held."""
         commands, state = as_inputs(inputs, len(self.actuators.rest)), self.as_state(x0)
         actuation, period = Actuation(self.actuators, self.dt, 0.0), nanoseconds(self.dt)
         states = np.empty((len(commands), len(state)))
@@ -76,7 +76,7 @@ class InclusionModel:
             arrays["slopes"].view(complex).reshape(p, n),
             *(arrays[name].reshape(p) for name in Bounds._fields[3:]),
         )
-        window, sweeps = max(1, len(arrays["times"])), int(manifest["sweeps"])
+        window, sweeps = max(1, len(arrays["sample_times"])), int(manifest["sweeps"])
         inclusion = Inclusion(Equations._make([*tapes, allowed]), bounds, manifest["terms"], window, sweeps)
         for name, array in _learned(inclusion).items():
             array.view(float)[...] = arrays[name]
@@ -86,5 +86,5 @@ class InclusionModel:
 
 
 def _learned(inclusion: Inclusion) -> dict[str, Array]:
-    store = {name: array for name, array in inclusion.store._asdict().items() if name != "hub"}
+    store = {f"sample_{name}": array for name, array in inclusion.store._asdict().items() if name != "hub"}
     return store | {"fit": inclusion.fit, "centre": inclusion.centre}

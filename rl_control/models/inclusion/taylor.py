@@ -14,7 +14,7 @@ import numpy as np
 from rl_control.core import tape
 from rl_control.core.arrays import Array
 from rl_control.core.interval_kernels import EVERYTHING, add, is_empty, kernel, meet, mul, radius, scale, widen
-from rl_control.models.inclusion.bounds import Bounds, variation, variation_between
+from rl_control.models.inclusion.bounds import Bounds, variations, variations_to
 from rl_control.models.inclusion.envelope import Window, arguments, constrain, envelope, shifted, through
 from rl_control.models.inclusion.equations import Equations
 
@@ -65,7 +65,8 @@ def _change(
     a ripple r adds as much as a steady rate of 2 r / h would.
     """
     n, size = len(speeds), len(passage.terms)
-    joined, rates = arguments(passage.states, inputs, passage.terms), variation(bounds, speeds, 1.0 if h else 0.0)
+    joined = arguments(passage.states, inputs, passage.terms)
+    rates = variations(bounds, speeds.reshape(1, n), np.full(1, 1.0 if h else 0.0))[0]
     for state in range(n):
         joined[n + len(inputs) + size + state] = speeds[state]
     for term in range(size):
@@ -96,7 +97,8 @@ def inclusion(equations: Equations, bounds: Bounds, window: Window, box: Array, 
     speeds = tape.enclose(equations.field, joined)
     if len(window.times):
         rows, known = tape.enclose(equations.factors, joined), window.factors[window.hub]
-        changes = variation_between(bounds, window.states[window.hub], box, time - window.times[window.hub])
+        hub = window.hub
+        changes = variations_to(bounds, window.states[hub : hub + 1], window.times[hub : hub + 1], box, time, time)[0]
         for row in range(len(window.slabs)):
             slab = shifted(window.slabs[row], known[row], changes)
             for state in range(len(box) if radius(slab) < np.inf else 0):

@@ -26,6 +26,8 @@ def _yield_to_control() -> None:
 class LearningNode(GraphNode):
     """Computes in a thread, so that parameters still answer. Trials are latched, so it can start late."""
 
+    scenario: Scenario
+
     def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario, topic: str) -> None:
         super().__init__(name, plan, scenario)
         self._publish = self.output(topic)
