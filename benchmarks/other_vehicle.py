@@ -31,7 +31,8 @@ def in_one_process() -> None:
     peak, detection, alarms, tubes, escapes = np.array(rows).T
     print(
         f"one process: {(peak <= 0.25).sum()} of {len(peak)} within 0.25 m, worst peak {peak.max():.4f} m; detected "
-        f"within {1e3 * detection.max():.1f} ms; {alarms.sum():g} alarms; {escapes.sum():g} escapes in {tubes.sum():g} steps"
+        f"within {1e3 * detection.max():.1f} ms; {alarms.sum():g} alarms; "
+        f"{escapes.sum():g} escapes in {tubes.sum():g} steps"
     )
 
 

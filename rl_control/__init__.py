@@ -39,8 +39,8 @@ def load_policy(path: str | Path) -> "Policy | MpcPolicy":
 def load_model(path: str | Path) -> "Model | InclusionModel":
     """A saved model: `model.dt` and `model.rollout(x0, inputs)`."""
     from rl_control.core.artifacts import load
-    from rl_control.models.gp_posterior import GpModel
     from rl_control.models.inclusion.saved import InclusionModel
+    from rl_control.models.loading import READERS
 
-    readers: dict[str, Any] = {form.kind: form.from_artifact for form in (GpModel, InclusionModel)}
+    readers: dict[str, Any] = {**READERS, InclusionModel.kind: InclusionModel.from_artifact}
     return load(path, lambda artifact: artifact.build(readers))

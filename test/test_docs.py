@@ -1,6 +1,8 @@
 import re
 import runpy
 
+import pytest
+
 from rl_control.experiment import scenario
 from rl_control.ros import graph
 
@@ -10,9 +12,10 @@ def test_the_settings_page_is_current(root):
     assert (root / "docs" / "settings.md").read_text(encoding="utf-8") == generated
 
 
-def test_every_topic_is_documented(root, cartpole):
+@pytest.mark.parametrize("name", ["cartpole", "quadrotor_damage"])
+def test_every_topic_is_documented(root, name):
     page = (root / "docs" / "nodes.md").read_text(encoding="utf-8")
-    assert [name for name in graph.topics(cartpole, "lockstep") if f"`{name}`" not in page] == []
+    assert [topic for topic in graph.topics(scenario.load(name), "lockstep") if f"`{topic}`" not in page] == []
 
 
 def test_the_yaml_in_the_docs_is_valid(root, tmp_path):
@@ -24,8 +27,18 @@ def test_the_yaml_in_the_docs_is_valid(root, tmp_path):
         assert scenario.load(tmp_path / "example.yaml").values() != scenario.build("", {}).values()
 
 
-def test_the_python_example_runs(root):
-    (example,) = re.findall(r"```python\n(.*?)```", (root / "docs" / "commands.md").read_text("utf-8"), re.DOTALL)
-    names = {}
+def run_example(root, page):
+    (example,) = re.findall(r"```python\n(.*?)```", (root / "docs" / page).read_text("utf-8"), re.DOTALL)
+    names = {"__name__": "example"}
     exec(example.replace("RUN", str(root / "test" / "experiment" / "format_1")), names)
-    assert names["states"].shape == (3, 4)
+    return names
+
+
+def test_the_python_example_runs(root):
+    assert run_example(root, "commands.md")["states"].shape == (3, 4)
+
+
+def test_the_example_of_an_inclusion_learns_its_gain(root):
+    names = run_example(root, "interval_mpc.md")
+    assert names["gain"].contains(2.0) and names["gain"].width < 0.1
+    assert names["tube"].lo.shape == (10, 2)

@@ -11,7 +11,7 @@ from rl_control.core.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from rl_control.experiment.run_folder import RunFolder
-    from rl_control.experiment.scenario import AnyScenario
+    from rl_control.experiment.scenario import AnyScenario, Fittable
 
 
 def say(text: str) -> None:
@@ -22,12 +22,22 @@ def say(text: str) -> None:
 def experiment_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("scenario", nargs="?", metavar="SCENARIO", help="a shipped name or a YAML file")
     parser.add_argument("--resume", type=Path, metavar="RUN", help="carry on with a run that was stopped or killed")
+    parser.add_argument(
+        "--data",
+        nargs="+",
+        action="extend",
+        dest="recordings",
+        metavar="DATA",
+        help="bags or CSV files to learn from first",
+    )
 
 
 def overrides(options: Namespace) -> dict[str, Any]:
     from rl_control.experiment.parameter_file import assignment
 
     values = {key: value for text in options.set for key, value in assignment(text).items()}
+    if getattr(options, "recordings", None):
+        values["experiment.recordings"] = options.recordings
     return values if options.seed is None else values | {"experiment.seed": options.seed}
 
 
@@ -49,14 +59,24 @@ def chosen_scenario(options: Namespace, mode: str) -> "AnyScenario":
     return chosen
 
 
-def conduct(options: Namespace, scenario: "AnyScenario", mode: str, work: Callable[["RunFolder"], None]) -> int:
+def conduct(
+    options: Namespace, scenario: "AnyScenario | Fittable", mode: str, work: Callable[["RunFolder"], None]
+) -> int:
     """Do `work` in a run folder. However it ends, leave the folder whole, and return the exit status."""
     from rl_control.core.files import write_atomically
     from rl_control.experiment.run_folder import RunFolder
     from rl_control.experiment.scenario import Scenario, locate
 
+    fresh = not (options.resume or mode == "fit" or getattr(options, "policy", None))
+    seeds = []
+    if fresh and isinstance(scenario, Scenario) and scenario.experiment.recordings:
+        from rl_control.experiment import recorded
+
+        seeds = recorded.seeds_of(scenario, say)
     folder = RunFolder(options.resume) if options.resume else RunFolder.create(options.out, scenario, mode)
     with folder.lock():
+        if seeds and isinstance(scenario, Scenario):
+            recorded.seed(folder, scenario, seeds)
         if options.resume and isinstance(scenario, Scenario):
             folder.reopen(scenario)
         if options.scenario and (source := locate(options.scenario)).is_file():

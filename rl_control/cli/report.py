@@ -17,12 +17,12 @@ def execute(options: Namespace) -> int:
     from rl_control.experiment.run_folder import RunFolder
     from rl_control.experiment.scenario import Scenario
     from rl_control.recordings.bag_writer import seal
-    from rl_control.report.page import write_report
+    from rl_control.report.page import scenario_of, write_report
 
     folder = RunFolder(options.run)
-    scenario = folder.scenario(overrides(options))
-    if options.gif and not isinstance(scenario, Scenario):
-        raise InputError("--gif animates trials, and interval MPC has none: report.html has a replay")
+    scenario = scenario_of(folder, overrides(options))
+    if options.gif and (not isinstance(scenario, Scenario) or folder.summary()["mode"] == "fit"):
+        raise InputError("--gif animates trials, and this run has none")
     if folder.summary()["status"] == "running":  # it was killed, unless it is still going and holds the lock
         with suppress(InputError), folder.lock():
             for repair in seal(folder.bag):

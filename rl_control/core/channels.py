@@ -28,6 +28,21 @@ class Input:
 
 
 @dataclass(frozen=True)
+class Space:
+    """The names and units of any plant's states and inputs, and which of the states are angles."""
+
+    states: tuple[str, ...]
+    units: tuple[str, ...]
+    inputs: tuple[str, ...]
+    input_units: tuple[str, ...]
+    angles: tuple[int, ...] = ()
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Space":
+        return cls(**{name: tuple(values) for name, values in data.items()})
+
+
+@dataclass(frozen=True)
 class Channels:
     """A state is the joints' positions, then their velocities."""
 
@@ -62,6 +77,13 @@ class Channels:
     @property
     def state_units(self) -> list[str]:
         return [("rad" if joint.angular else "m") + rate for rate in ("", "/s") for joint in self.joints]
+
+    @cached_property
+    def space(self) -> Space:
+        angular = {joint.name: joint.angular for joint in self.joints}
+        inputs = tuple(f"{effort.joint}.effort" for effort in self.inputs)
+        units = tuple("N m" if angular.get(effort.joint) else "N" for effort in self.inputs)
+        return Space(tuple(self.state_names), tuple(self.state_units), inputs, units, tuple(self.angles.tolist()))
 
     def difference(self, states: Array, reference: Array) -> Array:
         """`states - reference`, with angles taking the short way round."""

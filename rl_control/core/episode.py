@@ -34,11 +34,13 @@ class Episode:
     states: (steps + 1, state), smoothed, with angles unwrapped from a start within half a turn of zero.
     inputs: (steps, input), the commands really applied.
     observed: (steps + 1, state), what the controller was shown at the time.
+    recorded: whether it is from a user's recording, and so did not start at rest or pass through our estimator.
     """
 
     states: Array
     inputs: Array
     observed: Array
+    recorded: bool = False
 
     @property
     def steps(self) -> int:

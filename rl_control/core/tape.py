@@ -30,6 +30,7 @@ from rl_control.core.interval_kernels import (
     kernel,
 )
 
+_LANES = 32
 INPUT, CONSTANT, OUTPUT = range(single.SIGN + 1, single.SIGN + 4)  # input a; the number a; output b is row a
 
 
@@ -61,7 +62,7 @@ def record(inputs: Any, outputs: Sequence[Any]) -> Array:
         else:
             name = next(name for name in dir(casadi) if name.startswith("OP_") and getattr(casadi, name) == kind)
             raise InputError(
-                f"plant: its equations use {name[3:].lower()}, but intervals have only "
+                f"plant: its equations use {name[3:].lower()}, but models have only "
                 "+ - * /, whole powers, sqrt, sin, cos, exp, log, tanh and fabs"
             )
         held[target[0]] = len(rows) - 1
@@ -95,6 +96,37 @@ def evaluate(tape: Array, inputs: Array) -> Array:
             outputs[second] = results[first]
         else:
             results[row] = _on_numbers(operation, results[first], results[second])
+    return outputs
+
+
+@kernel
+def evaluate_many(tape: Array, inputs: Array) -> Array:
+    """For inputs (group, input, batch). The batch goes through each step together, which the processor does at once."""
+    (groups, _, count), results = inputs.shape, np.empty((len(tape), _LANES))
+    outputs = np.zeros((groups, int(tape[0, 1]), count))
+    for group in range(groups):
+        for start in range(0, count, _LANES):
+            lanes, place = min(_LANES, count - start), np.uint64(start)
+            for row in range(1, len(tape)):
+                operation, first, second = int(tape[row, 0]), np.uint64(abs(tape[row, 1])), np.uint64(tape[row, 2])
+                if operation == MUL:
+                    for lane in range(lanes):
+                        results[row, lane] = results[first, lane] * results[second, lane]
+                elif operation in (ADD, SUB):
+                    sign = 1.0 if operation == ADD else -1.0
+                    for lane in range(lanes):
+                        results[row, lane] = results[first, lane] + sign * results[second, lane]
+                elif operation == CONSTANT:
+                    results[row] = tape[row, 1]
+                elif operation == INPUT:
+                    for lane in range(lanes):
+                        results[row, lane] = inputs[group, first, place + np.uint64(lane)]
+                elif operation == OUTPUT:
+                    for lane in range(lanes):
+                        outputs[group, second, place + np.uint64(lane)] = results[first, lane]
+                else:
+                    for lane in range(lanes):
+                        results[row, lane] = _on_numbers(operation, results[first, lane], results[second, lane])
     return outputs
 
 

@@ -1,6 +1,8 @@
 """Estimators that also say where the state must be, from sensors whose errors are bounded."""
 
 import math
+from collections import deque
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +17,7 @@ from rl_control.plants.affine import AffinePlant, StateNoise
 
 _ROUNDING = 1e-9  # the least error of any reading
 _BLENDING = 0.03  # s; the time constant with which odometry corrects what the IMU has integrated
+_KEPT = 256  # samples of the IMU, by which late odometry is brought up to date
 _ROOT3 = math.sqrt(3)  # from a bound on each axis to one on the length
 
 
@@ -50,41 +53,38 @@ class Fusion:
         """A sensor is lost after `patience` seconds of silence. After a `gap` in the IMU, odometry sets the beat."""
         self._plant, self._noise, self._patience, self._gap = plant, noise, patience * SECOND, gap * SECOND
         self._odometry: tuple[int, Array] | None = None
-        self._imu: tuple[int, Array] | None = None
+        self._imu: deque[tuple[int, Array]] = deque(maxlen=_KEPT)  # an unbroken run
         self._smooth, self._anchor, self._errors = np.zeros(13), np.zeros(13), np.zeros(4)
         self._fused: int | None = None  # the stamp of the odometry that was last taken in
 
     def update(self, topic: str, stamp: int, values: Array) -> Reading | None:
         if topic == "odom":
             self._odometry = stamp, values
-            silence = abs(stamp - self._imu[0]) if self._imu else 0
+            silence = stamp - self._imu[-1][0] if self._imu else 0
             if "imu" in self._plant.sensors and silence <= self._gap:
                 return None
             self._take_odometry(stamp, values, 1.0)
             unsensed = np.full(3 * ("imu" in self._plant.sensors), complex(-np.inf, np.inf))
             return self._reading(stamp, unsensed, "imu" if silence > self._patience else "")
-        before, self._imu = self._imu, (stamp, values)
+        if self._imu and not 0 < stamp - self._imu[-1][0] <= self._gap:
+            self._imu.clear()
+        before = self._imu[-1] if self._imu else None
+        self._imu.append((stamp, values))
         if self._odometry is None:
             return None
-        taken, odometry = self._odometry
-        unbroken = before is not None and self._fused is not None and 0 < stamp - before[0] <= self._gap
-        earlier = before[1] if before and unbroken else values
-        if before and unbroken:
-            self._smooth = self._carry(self._smooth, earlier, values, (stamp - before[0]) / SECOND)
-        if taken != self._fused or not unbroken:
-            since = (taken - self._fused) / SECOND if self._fused is not None and unbroken else -1
-            self._take_odometry(
-                taken, odometry, -math.expm1(-since / _BLENDING) if since > 0 else 1.0, (stamp, earlier, values)
-            )
-        elif before:
-            self._coast(earlier, values, (stamp - before[0]) / SECOND)
+        (taken, odometry), share = self._odometry, 1.0
+        if before and self._fused is not None:
+            self._smooth = self._carry(self._smooth, before[1], values, (stamp - before[0]) / SECOND)
+            share = -math.expm1((self._fused - taken) / SECOND / _BLENDING) if taken > self._fused else 1.0
+        if before and taken == self._fused:
+            self._coast(before[1], values, (stamp - before[0]) / SECOND)
+        else:
+            self._take_odometry(taken, odometry, share, catch_up=True)
         self._smooth[RATES] = self._anchor[RATES] = values[:3]
         lost = "odom" if abs(stamp - taken) > self._patience else ""
         return self._reading(stamp, _box(values[3:], self._noise.accelerometer_noise), lost)
 
-    def _take_odometry(
-        self, stamp: int, values: Array, share: float, imu: tuple[int, Array, Array] | None = None
-    ) -> None:
+    def _take_odometry(self, stamp: int, values: Array, share: float, catch_up: bool = False) -> None:
         noise, anchor = self._noise, values.copy()
         anchor[VELOCITY] = rotations.to_world(values[ATTITUDE].tolist(), values[VELOCITY].tolist())
         if anchor[ATTITUDE] @ self._smooth[ATTITUDE] < 0:  # q and -q are one attitude, and the state must not jump
@@ -92,9 +92,17 @@ class Fusion:
         angle, speed = _ROOT3 * noise.attitude_noise, _ROOT3 * noise.velocity_noise
         speed += angle * (math.hypot(*values[VELOCITY]) + speed)
         self._anchor, self._errors = anchor, np.array([noise.position_noise, angle / 2, speed, noise.gyro_noise])
-        if imu and imu[0] != stamp:
-            self._coast(imu[1], imu[2], (imu[0] - stamp) / SECOND)
+        if catch_up and stamp != self._imu[-1][0]:
+            self._catch_up(stamp)
         self._smooth, self._fused = self._smooth + share * (self._anchor - self._smooth), stamp
+
+    def _catch_up(self, stamp: int) -> None:
+        """Carry the anchor from `stamp` to the latest sample of the IMU, which can also be a little before it."""
+        needed = max(2, 1 + sum(time > stamp for time, _ in self._imu))
+        samples = list(self._imu)[-needed:]
+        for (_, earlier), (time, later) in pairwise(samples * 2 if len(samples) == 1 else samples):
+            self._coast(earlier, later, (time - stamp) / SECOND)
+            stamp = time
 
     def _coast(self, earlier: Array, later: Array, span: float) -> None:
         noise, errors, (spin, jerk) = self._noise, self._errors, np.linalg.norm((later - earlier).reshape(2, 3), axis=1)

@@ -17,6 +17,7 @@ def check_plant(scenario: AnyScenario, simulated: bool) -> None:
         _check_mission(scenario, simulated)
     else:
         _check_joints(scenario, simulated)
+        scenario.make_fitter().check(scenario.model)
     if not simulated and (
         unstated := [name for name in plant.needed_on_hardware if name not in plant.model_fields_set]
     ):
@@ -35,7 +36,9 @@ def _check_mission(mission: Mission, simulated: bool) -> None:
     if simulated:
         try:
             make_vehicle(mission).measure()
-        except (KeyError, TypeError) as error:
+        except InputError:
+            raise
+        except Exception as error:  # a user's plant can fail in any way
             raise InputError(f"plant: `true_terms` must give a number for each term ({error!r})") from None
 
 

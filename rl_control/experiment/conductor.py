@@ -35,7 +35,8 @@ class Conductor:
         self._policy: Update | None = None
         self._broken_at: float | None = None
         self._last_stamp, self._held, self._released, self._said = 0, False, False, ""
-        unproven = mode == "robot" and books.scenario.robot.check_wiring and not deploying and not books.records
+        tried = any(not record.episode.recorded for record in books.records)
+        unproven = mode == "robot" and books.scenario.robot.check_wiring and not deploying and not tried
         self._strengths = list(wiring_check.STRENGTHS) if unproven else []
         self.signs_proven, self._interrupted = not unproven, False
         self.model = Update(b"", 0)

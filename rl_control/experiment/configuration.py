@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, ClassVar, TypeVar
 
+from rl_control.core.classes import resolve
 from rl_control.core.errors import InputError, nearest
 from rl_control.core.settings import Declaration, Settings, declarations, keys, nest, validated
 
@@ -49,13 +49,19 @@ class Configuration(ABC):
 
     @classmethod
     def resolve(cls, section: str, chosen: Any) -> Any:
-        return resolve(section, chosen, *cls.TYPES[section])
+        return resolve(f"{section}.type", chosen, *cls.TYPES[section])
 
     @classmethod
     def kinds(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         """The settings class of each section that has a `type`."""
         classes = {section: cls.resolve(section, cls.chosen(section, values)) for section in cls.TYPES}
         return {section: getattr(found, "settings_type", found) for section, found in classes.items()}
+
+    @staticmethod
+    def plant_of(kinds: Mapping[str, Any], values: Mapping[str, Any]) -> Any:
+        """Some keys come from the plant's own names, so it is read first."""
+        own = {key: value for key, value in values.items() if key.removeprefix("plant.") in kinds["plant"].model_fields}
+        return validated(kinds["plant"], nest(own).get("plant", {}), "plant")
 
     @classmethod
     def validate(cls: type[C], name: str, values: Mapping[str, Any], kinds: Mapping[str, type[Settings]]) -> C:
@@ -79,23 +85,3 @@ class Configuration(ABC):
         for group, (field, section) in cls.TRUTHS.items():
             fields[field] = validated(kinds[section], tree.get(section, {}) | restated[group], f"sim.{group}")
         return cls(name, types, use_sim_time, **fields)
-
-
-def resolve(section: str, chosen: Any, base: type | tuple[type, ...], names: Mapping[str, str]) -> Any:
-    """The class that a section's `type` names."""
-    module, colon, name = names.get(str(chosen), str(chosen)).partition(":")
-    if not colon:
-        fitting = "" if section == "plant" else " (the choices for this plant)"
-        raise InputError(
-            f"{section}.type: {chosen!r:.80} is not {', '.join(names)}, or my_package.module:MyClass{fitting}"
-        )
-    try:
-        found = getattr(import_module(module), name)
-    except Exception as error:  # a user's module can fail in any way
-        raise InputError(f"{section}.type: cannot load {chosen!r:.80}: {error!r}") from None
-    if not (isinstance(found, type) and issubclass(found, base)):
-        bases = " or ".join(f"{one.__module__}.{one.__name__}" for one in (base if isinstance(base, tuple) else [base]))
-        raise InputError(f"{section}.type: {chosen} is not a subclass of {bases}")
-    if missing := sorted(getattr(found, "__abstractmethods__", ())):
-        raise InputError(f"{section}.type: {chosen} must define {', '.join(missing)}")
-    return found

@@ -11,7 +11,7 @@ from pydantic import create_model
 from rl_control.control.interval_mpc.settings import MpcSettings
 from rl_control.control.mission_guard import MissionGuard, MissionGuardSettings
 from rl_control.core.errors import InputError
-from rl_control.core.settings import Settings, nest, setting, validated
+from rl_control.core.settings import Settings, setting
 from rl_control.estimation.bounded import BoundedEstimator, bounded_estimator
 from rl_control.experiment.configuration import Configuration
 from rl_control.experiment.settings import RunSettings, VehicleInterface
@@ -64,10 +64,8 @@ class Mission(Configuration):
 
     @classmethod
     def build(cls, name: str, values: Mapping[str, Any]) -> "Mission":
-        """Some keys come from the plant's own names, so the plant is read first."""
         kinds = cls.kinds(values)
-        own = {key: value for key, value in values.items() if key.removeprefix("plant.") in kinds["plant"].model_fields}
-        plant: AffinePlant = validated(kinds["plant"], nest(own).get("plant", {}), "plant")
+        plant: AffinePlant = cls.plant_of(kinds, values)
         try:
             terms, groups = plant.unknowns(), plant.tracked([0.5] * len(plant.states), math)
         except Exception as error:  # a user's plant can fail in any way

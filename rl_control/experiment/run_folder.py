@@ -15,7 +15,7 @@ from rl_control.core import artifacts
 from rl_control.core.errors import InputError
 from rl_control.core.files import write_atomically
 from rl_control.experiment import parameter_file
-from rl_control.experiment.scenario import AnyScenario, Scenario, build, load
+from rl_control.experiment.scenario import AnyScenario, Fittable, Scenario, build, load
 from rl_control.experiment.tracks import Track
 from rl_control.experiment.trial import TrialRecord
 
@@ -45,7 +45,7 @@ class RunFolder:
         self._summary, self._trials = path / "summary.json", path / "trials"
 
     @classmethod
-    def create(cls, path: Path | None, scenario: AnyScenario, mode: str) -> "RunFolder":
+    def create(cls, path: Path | None, scenario: AnyScenario | Fittable, mode: str) -> "RunFolder":
         """A new folder; by default runs/<scenario>-<time>. One that holds anything is refused."""
         stem = f"runs/{scenario.name}-{time.strftime('%Y%m%d-%H%M%S')}"
         for attempt in count(1):
@@ -103,7 +103,9 @@ class RunFolder:
         write_atomically(self._summary, json.dumps(summary, indent=2).encode() + b"\n")
 
     def scenario(self, overrides: Mapping[str, Any] | None = None) -> AnyScenario:
-        return build(self.summary()["scenario"], parameter_file.read(self.params) | dict(overrides or {}))
+        if (summary := self.summary())["mode"] == "fit":
+            raise InputError(f"{self.path} is a fit, which has a model but no policy or trials")
+        return build(summary["scenario"], parameter_file.read(self.params) | dict(overrides or {}))
 
     def resumed_scenario(self, named: str | None, overrides: Mapping[str, Any], mode: str) -> Scenario:
         """The saved scenario with `overrides`, if they and the mode suit the trials already made."""
@@ -156,11 +158,11 @@ class RunFolder:
         except Timeout:
             raise InputError(f"{self.path} is in use by a run that is still going") from None
 
-    def save_scenario(self, scenario: AnyScenario) -> None:
+    def save_scenario(self, scenario: AnyScenario | Fittable) -> None:
         write_atomically(self.params, parameter_file.dump(scenario.values()))
 
     def track(self, name: str) -> Track:
-        """Of a mission, whose one trajectory is its only trial."""
+        """Of a mission, whose one trajectory is its only trial; or of a fit."""
         return Track(self._trials, name)
 
     def trials(self) -> list[TrialRecord]:

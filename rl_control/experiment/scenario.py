@@ -11,18 +11,21 @@ from typing import Any, ClassVar
 from rl_control.control.guard import GuardSettings
 from rl_control.control.homing import HomingSettings
 from rl_control.control.policy import Policy
+from rl_control.core.classes import resolve
 from rl_control.core.errors import InputError
 from rl_control.core.settings import Settings
 from rl_control.estimation.estimator import EstimatorSettings
 from rl_control.experiment import parameter_file
 from rl_control.experiment.catalogue import shipped
-from rl_control.experiment.configuration import Configuration, resolve
+from rl_control.experiment.configuration import Configuration
+from rl_control.experiment.identification import Identification
 from rl_control.experiment.mission import Mission
 from rl_control.experiment.settings import ExperimentSettings, RobotSettings
 from rl_control.learners.base import Learner
 from rl_control.models.base import ModelFitter
 from rl_control.plants.affine import AffinePlant
 from rl_control.plants.base import Plant
+from rl_control.recordings.settings import RecordingSettings, settings_for
 from rl_control.sim.simulator import SimSettings
 from rl_control.tasks.base import Task, TaskSettings
 
@@ -41,12 +44,21 @@ class Scenario(Configuration):
     """Learning over trials. `plant` is what the user believes, and `truth` is for the simulator alone."""
 
     TYPES: ClassVar[dict[str, tuple[type, dict[str, str]]]] = {
-        "plant": (Plant, {"cartpole": "rl_control.plants.cartpole:CartPole"}),
+        "plant": (
+            Plant,
+            {
+                "cartpole": "rl_control.plants.cartpole:CartPole",
+                "double_pendulum": "rl_control.plants.double_pendulum:DoublePendulum",
+            },
+        ),
         "task": (Task, {"swing_up": "rl_control.tasks.swing_up:SwingUp"}),
-        "model": (ModelFitter, {"gp": "rl_control.models.gp:GpFitter"}),
+        "model": (
+            ModelFitter,
+            {"gp": "rl_control.models.gp:GpFitter", "pinn": "rl_control.models.pinn.fitter:PinnFitter"},
+        ),
         "learner": (Learner, {"pilco": "rl_control.learners.pilco.learner:Pilco"}),
     }
-    PLAIN = tuple(_PLAIN)
+    PLAIN = *_PLAIN, "data"
     TRUTHS: ClassVar[dict[str, tuple[str, str]]] = {"plant": ("truth", "plant")}
 
     plant: Plant
@@ -59,11 +71,14 @@ class Scenario(Configuration):
     experiment: ExperimentSettings
     robot: RobotSettings
     sim: SimSettings
+    data: RecordingSettings
     truth: Plant
 
     @classmethod
     def build(cls, name: str, values: Mapping[str, Any]) -> "Scenario":
-        scenario = cls.validate(name, values, cls.kinds(values) | _PLAIN)
+        kinds = cls.kinds(values)
+        space = cls.plant_of(kinds, values).space
+        scenario = cls.validate(name, values, kinds | _PLAIN | {"data": settings_for(space.states + space.inputs)})
         return replace(scenario, robot=scenario.robot.completed(scenario.plant.channels))
 
     def make_task(self, plant: Plant | None = None) -> Task:
@@ -72,6 +87,7 @@ class Scenario(Configuration):
 
     def make_fitter(self) -> ModelFitter:
         fitter: ModelFitter = self.resolve("model", self.types["model"])(self.plant.channels, self.task.dt)
+        fitter.plant = self.plant
         return fitter
 
     def make_learner(self) -> Learner:
@@ -106,6 +122,7 @@ class Scenario(Configuration):
 
 
 AnyScenario = Scenario | Mission
+Fittable = Scenario | Identification
 
 
 def locate(source: str | Path) -> Path:
@@ -117,13 +134,33 @@ def locate(source: str | Path) -> Path:
     return Path(path)
 
 
-def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> AnyScenario:
+def values_of(source: str | Path, overrides: Mapping[str, Any] | None) -> tuple[str, dict[str, Any]]:
+    """The scenario's name, and what it sets."""
     path = locate(source)
-    return build(path.stem, parameter_file.read(path) | dict(overrides or {}))
+    return path.stem, parameter_file.read(path) | dict(overrides or {})
+
+
+def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> AnyScenario:
+    return build(*values_of(source, overrides))
+
+
+def load_for_fitting(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Fittable:
+    name, values = values_of(source, overrides)
+    return (Identification if _is_affine(values) else Scenario).build(name, values)
 
 
 def build(name: str, values: Mapping[str, Any]) -> AnyScenario:
     """The plant decides which kind of scenario it is."""
+    if only_fits(values):
+        raise InputError("model.type: with this plant, pinn is only for `fit`; interval MPC controls by an inclusion")
+    return (Mission if _is_affine(values) else Scenario).build(name, values)
+
+
+def only_fits(values: Mapping[str, Any]) -> bool:
+    return values.get("model.type") == "pinn" and _is_affine(values)
+
+
+def _is_affine(values: Mapping[str, Any]) -> bool:
     shipped_plants = Scenario.TYPES["plant"][1] | Mission.TYPES["plant"][1]
-    plant = resolve("plant", Scenario.chosen("plant", values), (Plant, AffinePlant), shipped_plants)
-    return Mission.build(name, values) if issubclass(plant, AffinePlant) else Scenario.build(name, values)
+    plant = resolve("plant.type", Scenario.chosen("plant", values), (Plant, AffinePlant), shipped_plants)
+    return issubclass(plant, AffinePlant)

@@ -17,7 +17,10 @@ class RunSettings(Settings):
 
 
 class ExperimentSettings(RunSettings):
-    max_experience: float = setting(30.0, "Give up after this much experience", unit="s", gt=0, le=86_400, live=True)
+    max_experience: float = setting(
+        30.0, "Give up after this much experience, recordings apart", unit="s", gt=0, le=86_400, live=True
+    )
+    recordings: tuple[str, ...] = setting((), "Bags or CSV files to learn from before the first trial")
     confirmations: int = setting(5, "Tests in a row that a policy must pass", ge=1, le=100, live=True)
     confidence: float = setting(
         0.9, "Predicted success from which a policy is tested, not just tried", ge=0, le=1, live=True

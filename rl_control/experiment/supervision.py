@@ -68,7 +68,8 @@ class Supervision:
         proposal, settings, passed = self._proposal(), self.scenario.experiment, len(self._confirmations())
         if passed >= settings.confirmations:
             return None
-        spare = round((settings.max_experience - self._seconds(self.records[: self.wanted])) / self.scenario.task.dt)
+        own = [record for record in self.records[: self.wanted] if not record.episode.recorded]
+        spare = round((settings.max_experience - self._seconds(own)) / self.scenario.task.dt)
         index = len(self.records)
         promising = proposal.predicted_cost is not None and (
             passed or proposal.predicted_success >= settings.confidence or self.records[-1].outcome == "reached"

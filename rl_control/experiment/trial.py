@@ -10,8 +10,8 @@ from rl_control.core.artifacts import Artifact
 from rl_control.core.episode import Episode
 from rl_control.tasks.base import NEARLY, Task
 
-Kind = Literal["check", "exploration", "learning", "test", "parking", "deployment"]
-Outcome = Literal["reached", "missed", "passed", "failed", "cut short"]
+Kind = Literal["check", "exploration", "learning", "test", "parking", "deployment", "recording"]
+Outcome = Literal["reached", "missed", "passed", "failed", "cut short", "read"]
 
 
 @dataclass(frozen=True)
@@ -71,14 +71,16 @@ class TrialRecord:
         return {name: value for name, value in vars(self).items() if name not in ("trial", "episode", "forecast")}
 
     def to_artifact(self) -> Artifact:
-        arrays = vars(self.episode) | ({} if self.forecast is None else {"forecast": self.forecast})
+        arrays = {name: getattr(self.episode, name) for name in ("states", "inputs", "observed")}
+        arrays |= {} if self.forecast is None else {"forecast": self.forecast}
         return Artifact(self.kind, {"trial": asdict(self.trial), "result": self.facts()}, arrays)
 
     @classmethod
     def from_artifact(cls, artifact: Artifact) -> "TrialRecord":
         def read(_: Artifact) -> "TrialRecord":
             manifest, arrays = artifact.manifest, artifact.arrays
-            episode = Episode(arrays["states"], arrays["inputs"], arrays["observed"])
+            recorded = manifest["trial"]["kind"] == "recording"
+            episode = Episode(arrays["states"], arrays["inputs"], arrays["observed"], recorded)
             return cls(
                 Trial(**manifest["trial"]), episode=episode, forecast=arrays.get("forecast"), **manifest["result"]
             )

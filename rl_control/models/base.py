@@ -6,11 +6,13 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from rl_control.core.arrays import Array, as_inputs
+from rl_control.core.arrays import Array, as_inputs, as_state, wrap
 from rl_control.core.artifacts import Artifact
-from rl_control.core.channels import Channels
+from rl_control.core.channels import Channels, Space
 from rl_control.core.episode import Episode
 from rl_control.core.settings import Settings
+
+_DRAWS, _AT_ONCE = 48, 2000  # particles behind a band, and in one batch
 
 
 class Dynamics(Protocol):
@@ -51,27 +53,91 @@ class Model(ABC):
     @abstractmethod
     def to_artifact(self) -> Artifact: ...
 
+    @property
+    def space(self) -> Space:
+        return self.channels.space
+
+    @property
+    def memory(self) -> int:
+        """How many past inputs still matter."""
+        return (self.size - len(self.space.states)) // len(self.space.inputs)
+
+    @property
+    def noise(self) -> Array:
+        """The standard deviation of the error with which each state was measured."""
+        return self.disturbance / 2
+
+    @property
+    def calibration(self) -> Array:
+        """A factor on each state's band."""
+        return np.ones(len(self.space.states))
+
+    @property
+    def findings(self) -> dict[str, Any]:
+        """What the fit has to tell, as JSON."""
+        return {}
+
+    def earlier(self, first: Array) -> Array:
+        """What the input is taken to have been before a rollout that begins with `first`."""
+        return np.zeros_like(first)
+
     def rollout(self, x0: Any, inputs: Any) -> Array:
-        """The mean state after each input, (steps, state). Inputs before the first count as zero."""
-        width = len(self.channels.inputs)
-        efforts = as_inputs(inputs, width)
-        start = self.channels.as_state(x0)
-        reduced = self.channels.difference(start, np.zeros_like(start))  # whole turns would cost precision
-        drive = np.zeros((len(efforts) + 1, self.size + width, 1), np.float32)
-        drive[0, : len(start), 0], drive[:-1, self.size :, 0] = reduced, efforts
-        mean = self.dynamics(len(efforts), 1)
-        for index in range(len(efforts)):
-            mean.step(index, drive[index], drive[index + 1, : self.size])
-        return np.asarray(drive[1:, : len(start), 0] + (start - reduced))
+        """The mean state after each input, (steps, state)."""
+        return self.paths(*self._one(x0, inputs))[..., 0]
+
+    def band(self, x0: Any, inputs: Any) -> Array:
+        """How far on each side of that rollout 95% of measurements should lie, (steps, state)."""
+        return self.bands(*self._one(x0, inputs))[..., 0]
+
+    def _one(self, x0: Any, inputs: Any) -> tuple[Array, Array]:
+        efforts = as_inputs(inputs, len(self.space.inputs))
+        before = np.repeat(self.earlier(efforts[:1]), self.memory, axis=0)
+        return as_state(x0, self.space.states)[:, None], np.vstack([before, efforts])[..., None]
+
+    def paths(self, starts: Array, commands: Array, rng: np.random.Generator | None = None) -> Array:
+        """States (steps, state, batch), from starts (state, batch) and commands (memory + steps, input, batch).
+
+        With `rng`, each follows its own function drawn from the posterior, and is disturbed.
+        """
+        (n, count), memory, angles = starts.shape, self.memory, list(self.space.angles)
+        turns = np.zeros_like(starts)  # they would cost precision
+        turns[angles] = starts[angles] - wrap(starts[angles])
+        steps = max(0, len(commands) - memory)
+        drive = np.zeros((steps + 1, self.size + commands.shape[1], count), np.float32)
+        drive[0, :n], drive[:-1, self.size :] = starts - turns, commands[memory:]
+        if steps:
+            drive[0, n : self.size] = commands[:memory][::-1].reshape(-1, count)
+        dynamics = self.dynamics(steps, count, rng)
+        for index in range(steps):
+            dynamics.step(index, drive[index], drive[index + 1, : self.size])
+            if rng:
+                drive[index + 1, :n] += self.disturbance[:, None] * rng.standard_normal((n, count))
+        return np.asarray(drive[1:, :n] + turns)
+
+    def bands(self, starts: Array, commands: Array) -> Array:
+        """The half width of the 95% band about `paths`, for starts and later states that are measured."""
+        rng, noise, deviations = np.random.default_rng(0), self.noise[:, None], []
+        for part in np.array_split(np.arange(starts.shape[1]), -(-starts.shape[1] * _DRAWS // _AT_ONCE)):
+            many = np.repeat(part, _DRAWS)
+            blurred = starts[:, many] + noise * rng.standard_normal((len(starts), len(many)))
+            drawn = self.paths(blurred, commands[..., many], rng)
+            quantiles = np.quantile(drawn.reshape(*drawn.shape[:2], len(part), _DRAWS), [0.07, 0.93], axis=3)
+            deviations.append((quantiles[1] - quantiles[0]) / 2.95)  # a few lost particles would swamp a variance
+        return np.asarray(1.96 * self.calibration[:, None] * np.hypot(np.concatenate(deviations, axis=2), noise))
 
 
 class ModelFitter(ABC):
     """What `model.type` names: a way to fit a `Model`."""
 
     settings_type: ClassVar[type[Settings]]
+    plant: Any
+    """What the user believes of the plant."""
 
     def __init__(self, channels: Channels, dt: float) -> None:
         self.channels, self.dt = channels, dt
+
+    def check(self, settings: Any) -> None:  # noqa: B027
+        """Raise `InputError` if the settings do not suit the plant."""
 
     @abstractmethod
     def prepare(self) -> None:

@@ -2,17 +2,25 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from rl_control.core.arrays import Array, rms
 from rl_control.core.episode import Episode
 from rl_control.core.settings import Settings, setting
+from rl_control.models import windows
 from rl_control.models.base import Model, ModelFitter
+from rl_control.models.pinn.fitter import PinnFitter
+from rl_control.models.pinn.settings import PinnSettings
 from rl_control.models.transition import Transition
+
+if TYPE_CHECKING:
+    from rl_control.models.gp_posterior import GpModel
 
 _TUNING_POINTS = 200  # hyperparameters settle long before the posterior does
 
+_AT_ONCE = 10_000  # steps
 _PROCESS_SHARE = 0.7  # of the unexplained deviation that disturbs the state; the rest is error of measurement
 _MOST_LAG = 10  # control periods; each adds to the state that the policy search carries
 _EVIDENCE_OF_DELAY = 4.0  # nats; a delay makes the state longer, so noise alone must not suggest one
@@ -24,6 +32,8 @@ class GpSettings(Settings):
     max_delay: float = setting(
         0.1, "Longest delay to look for between a measurement and its command's effect", unit="s", ge=0, le=1, live=True
     )
+    mean: Literal["zero", "physics"] = setting("zero", "zero; or physics, to learn only what model.physics misses")
+    physics: PinnSettings = PinnSettings()
 
 
 class GpFitter(ModelFitter):
@@ -35,12 +45,37 @@ class GpFitter(ModelFitter):
         import_module("rl_control.models.gp_hyperparameters")
         import_module("rl_control.models.gp_posterior")
 
+    def check(self, settings: GpSettings) -> None:
+        if settings.mean == "physics":
+            self._physics().check(settings.physics)
+
+    def _physics(self) -> PinnFitter:
+        fitter = PinnFitter(self.channels, self.dt)
+        fitter.plant = self.plant
+        return fitter
+
     def fit(self, episodes: Sequence[Episode], settings: GpSettings) -> Model:
+        if settings.mean == "zero":
+            return self._fit(episodes, self._examples(episodes, 0.0)[1], settings, 0.0, settings.max_delay)
+        from rl_control.models.residual import ResidualModel
+
+        physics, joints = self._physics().fit(episodes, settings.physics), len(self.channels.joints)
+        pieces = [(episode, step, step + 1) for episode in episodes for step in range(episode.steps)]
+        missed = []
+        for first in range(0, len(pieces), _AT_ONCE):
+            states, commands, _ = windows.cut(pieces[first : first + _AT_ONCE], 1, physics.memory)
+            missed.append((states[1] - physics.paths(states[0], commands)[0])[joints:].T)
+        return ResidualModel(physics, self._fit(episodes, np.vstack(missed), settings, physics.delay, 0.0))
+
+    def _fit(
+        self, episodes: Sequence[Episode], changes: Array, settings: GpSettings, delay: float, longest: float
+    ) -> "GpModel":
+        """For a known `delay`; or, if `longest` is not zero, for the likeliest up to that."""
         from rl_control.models.gp_features import GpFeatures
         from rl_control.models.gp_hyperparameters import VelocityGp, most_probable
         from rl_control.models.gp_posterior import GpModel
 
-        queries, changes = self._examples(episodes, 0.0)
+        queries = self._examples(episodes, delay)[0]
         features = GpFeatures.scaled_to(self.channels, queries)
         magnitude = np.maximum(rms(changes), 1e-3)
         order = _most_distinct_first(features(queries)[0], settings.max_points)
@@ -54,9 +89,8 @@ class GpFitter(ModelFitter):
             return most_probable(gp_with(delay), *typical, settings.iterations)
 
         # The delay is the one that explains the data best: a scan under fixed hyperparameters, then a new fit, twice.
-        delay, (logarithms, cost) = 0.0, tuned(0.0)
-        longest = min(settings.max_delay, _MOST_LAG * self.dt)
-        for spacing, reach in (longest / 20, 20), (longest / 80, 6):
+        (logarithms, cost), longest = tuned(delay), min(longest, _MOST_LAG * self.dt)
+        for spacing, reach in ((longest / 20, 20), (longest / 80, 6)) if longest else ():
             grid = delay + spacing * np.arange(-reach, reach + 1)
             grid = np.unique(np.clip(grid, 0, longest).round(9))
             candidate = float(min(grid, key=lambda value: gp_with(value).surprise_under(logarithms)))

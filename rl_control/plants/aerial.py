@@ -2,21 +2,30 @@
 
 import math
 from functools import cache
+from typing import Any, ClassVar
 
 import numpy as np
 
+from rl_control.core import rotations
 from rl_control.core.arrays import Array
+from rl_control.core.channels import Space
 from rl_control.core.settings import Settings, setting
 from rl_control.plants.affine import AffinePlant, FaultSettings
 
 RIGID_BODY = "x", "y", "z", "qx", "qy", "qz", "qw", "vx", "vy", "vz", "wx", "wy", "wz"
 POSITION, ATTITUDE, VELOCITY, RATES = slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 13)
+_UNITS = *["m"] * 3, *[""] * 4, *["m/s"] * 3, *["rad/s"] * 3
 _CLEARANCE = 0.1  # m
 
 
 @cache
 def _places(states: tuple[str, ...]) -> Array:
     return np.array([RIGID_BODY.index(name) for name in states])
+
+
+def rigid_body_rates(state: Any) -> list[Any]:
+    """The derivatives of the position and the attitude."""
+    return [*state[VELOCITY], *rotations.product(state[ATTITUDE], [*(rate / 2 for rate in state[RATES]), 0.0])]
 
 
 class AerialNoise(Settings):
@@ -33,12 +42,21 @@ class AerialPlant(AffinePlant):
     """Its states are some of a rigid body's, position first. Velocity is in the world, and rates are in the body."""
 
     noise_type = AerialNoise
+    input_unit: ClassVar[str] = "N"
 
     mass: float = setting(0.75, "Mass", unit="kg", ge=0.005, le=1000)
     gravity: float = setting(9.81, "Acceleration of gravity", unit="m/s^2", gt=0, le=100)
     drag: float = setting(0.3, "Deceleration per unit of airspeed", unit="1/s", ge=0, le=20)
     wind: tuple[float, float, float] = setting((0.0, 0.0, 0.0), "Steady wind; never told to the controller", unit="m/s")
     ground: float = setting(0.0, "The height z at which the vehicle stands on the ground", unit="m", ge=-1e4, le=1e4)
+
+    @property
+    def space(self) -> Space:
+        units = tuple(_UNITS[index] for index in _places(self.states))
+        return Space(self.states, units, self.inputs, (self.input_unit,) * len(self.inputs))
+
+    def uncertain(self) -> dict[str, float]:
+        return {"drag": 0.3}
 
     def grounded(self, state: Array) -> bool:
         return bool(abs(state[2] - self.ground) < _CLEARANCE)

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from rl_control.core.arrays import Array
+from rl_control.core.channels import Space
 from rl_control.core.errors import InputError
 from rl_control.core.settings import Settings, setting
 
@@ -101,6 +102,14 @@ class AffinePlant(Settings):
     def tracked(self, state: Any, xp: ModuleType) -> dict[str, tuple[float, Sequence[Any]]]:
         """What the cost compares with the reference: for each key of `learner.weights`, its default and values."""
         return {name: (1.0, [state[index]]) for index, name in enumerate(self.states)}
+
+    @property
+    def space(self) -> Space:
+        return Space(self.states, ("",) * len(self.states), self.inputs, ("",) * len(self.inputs))
+
+    def uncertain(self) -> dict[str, float]:
+        """The settings that a physics-informed model identifies, each with a guess for when it is given as 0."""
+        return {}
 
     def suited_settings(self) -> dict[str, Any]:
         """Defaults for other sections, by dotted key, where the general ones would be wrong for this plant."""

@@ -19,6 +19,7 @@ class Autopilot(AerialPlant):
 
     states = "x", "y", "z", "vx", "vy", "vz"
     inputs = "ax", "ay", "az"
+    input_unit = "m/s^2"
     sensors = ("odom",)
     faults = "mass", "wind"
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from rl_control.core.arrays import Array
-from rl_control.core.channels import Channels
+from rl_control.core.channels import Channels, Space
 from rl_control.core.settings import Settings
 
 
@@ -22,6 +22,19 @@ class Coaster(NamedTuple):
     velocity: Any
     mass: float
     reach: float
+
+
+def accelerations(mass_matrix: Sequence[Sequence[Any]], forces: Sequence[Any]) -> list[Any]:
+    """The solution of M a = forces, by elimination, for anything with arithmetic."""
+    (pivot, *row), *rest = mass_matrix
+    if not rest:
+        return [forces[0] / pivot]
+    shares = [other[0] / pivot for other in rest]
+    reduced = [
+        [b - share * a for a, b in zip(row, other[1:], strict=True)] for share, other in zip(shares, rest, strict=True)
+    ]
+    later = accelerations(reduced, [force - share * forces[0] for share, force in zip(shares, forces[1:], strict=True)])
+    return [(forces[0] - sum(a * b for a, b in zip(row, later, strict=True))) / pivot, *later]
 
 
 class Plant(Settings):
@@ -45,6 +58,22 @@ class Plant(Settings):
     @abstractmethod
     def skeleton(self, position: Any, xp: ModuleType) -> Sequence[tuple[Any, Any]]:
         """Points (forward, up), in m, from the base through each joint to the tip."""
+
+    @property
+    def space(self) -> Space:
+        return self.channels.space
+
+    def uncertain(self) -> dict[str, float]:
+        """The settings that a physics-informed model identifies, each with a guess for when it is given as 0."""
+        return {}
+
+    def mass_matrix(self, position: Any, xp: ModuleType) -> Sequence[Sequence[Any]] | None:
+        """With it, a physics-informed model learns forces, and otherwise accelerations."""
+        return None
+
+    def friction(self, velocity: Any, xp: ModuleType) -> Sequence[Any]:
+        """The part of each joint's friction that `acceleration` includes."""
+        return [0.0] * len(velocity)
 
     def safe_input(self) -> Array:
         """What to send when nothing can be trusted."""

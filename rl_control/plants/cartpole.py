@@ -45,11 +45,17 @@ class CartPole(Plant):
         dry = self.cart_dry_friction * xp.tanh(velocity[0] / SLIP_SPEED)
         return self.cart_friction * velocity[0] + dry, self.pole_friction * velocity[1]
 
+    def uncertain(self) -> dict[str, float]:
+        masses = {"cart_mass": 0.5, "pole_mass": 0.5, "pole_length": 0.5}
+        return masses | {"cart_friction": 0.1, "cart_dry_friction": 0.1, "pole_friction": 3e-4}
+
+    def mass_matrix(self, position: Any, xp: ModuleType) -> Sequence[Sequence[Any]]:
+        coupling = self.pole_mass * self.pole_length / 2 * xp.cos(position[1])
+        return (self.cart_mass + self.pole_mass, coupling), (coupling, self.pole_mass * self.pole_length**2 / 3)
+
     def acceleration(self, position: Any, velocity: Any, effort: Any, xp: ModuleType) -> Sequence[Any]:
-        mass = self.cart_mass + self.pole_mass
-        moment = self.pole_mass * self.pole_length / 2
-        inertia = self.pole_mass * self.pole_length**2 / 3
-        coupling, lever = moment * xp.cos(position[1]), moment * xp.sin(position[1])
+        (mass, coupling), (_, inertia) = self.mass_matrix(position, xp)
+        lever = self.pole_mass * self.pole_length / 2 * xp.sin(position[1])
         cart_friction, pole_friction = self.friction(velocity, xp)
         force = effort[0] - cart_friction + lever * velocity[1] ** 2
         torque = -pole_friction - lever * self.gravity

@@ -11,7 +11,7 @@ from pydantic import Field
 from rl_control.core import rotations
 from rl_control.core.arrays import Array
 from rl_control.core.settings import setting
-from rl_control.plants.aerial import ATTITUDE, POSITION, RATES, RIGID_BODY, VELOCITY, AerialPlant
+from rl_control.plants.aerial import ATTITUDE, POSITION, RATES, RIGID_BODY, VELOCITY, AerialPlant, rigid_body_rates
 from rl_control.plants.affine import FaultSettings, Term, Terms
 
 Inertia = Annotated[float, Field(ge=1e-7, le=1000)]
@@ -64,6 +64,9 @@ class Quadrotor(AerialPlant):
         twists = {f"twist_{axis}": Term(range=(-1, 1), drift=0.5) for axis in "xyz"}
         return rotors | {"lift": Term(range=(-0.4, 0.5))} | pushes | twists
 
+    def uncertain(self) -> dict[str, float]:
+        return super().uncertain() | {"inertia": 0.003, "yaw_torque": 0.02, "yaw_drag": self.inertia[2]}
+
     def true_terms(self, state: Any, xp: ModuleType) -> Terms:
         rotors = {f"rotor{index}": share for index, share in enumerate(self.effectiveness)}
         pushes = {f"push_{axis}": self.drag * speed for axis, speed in zip("xyz", self.wind, strict=True)}
@@ -97,8 +100,7 @@ class Quadrotor(AerialPlant):
     def derivative(self, state: Any, inputs: Any, terms: Terms, xp: ModuleType) -> Sequence[Any]:
         up, air, angular = self._accelerations(state, inputs, terms)
         x, y, z = (along * up + push for along, push in zip(rotations.axes(state[ATTITUDE])[2], air, strict=True))
-        turning = rotations.product(state[ATTITUDE], [*(rate / 2 for rate in state[RATES]), 0.0])
-        return *state[VELOCITY], *turning, x, y, z - self.gravity, *angular
+        return *rigid_body_rates(state), x, y, z - self.gravity, *angular
 
     def sensed(self, state: Any, inputs: Any, terms: Terms, xp: ModuleType) -> Sequence[Any]:
         """The accelerometer's reading."""

@@ -12,7 +12,7 @@ from rl_control.experiment.mission import Mission
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.plants.aerial import ATTITUDE, AerialPlant
 from rl_control.plants.affine import UNBOUNDED
-from rl_control.report.plots import BLUE, GREEN, GREY, ORANGE, svg
+from rl_control.report.plots import BLUE, GREEN, GREY, ORANGE, grid_of, svg
 
 RED = "#b3261e"
 _MOST_POINTS, _MOST_MARKS, _MOST_ROWS = 1600, 30, 12
@@ -68,7 +68,7 @@ class Record:
     def _course(self) -> bytes:
         steps, thin, aerial = self._steps, self._thin, isinstance(self._mission.plant, AerialPlant)
         shown = [name for name in self._names if not aerial or name in ("x", "y", "z", "wz")][:_MOST_ROWS]
-        figure, grid = _grid(len(shown) + 2, 1)
+        figure, grid = grid_of(len(shown) + 2, 1)
         for axes, name in zip(grid, shown, strict=False):
             index = self._names.index(name)
             axes.plot(self._time[thin], self._states[thin, index], color=ORANGE, label=self._label)
@@ -93,7 +93,7 @@ class Record:
         near[np.argmin(np.abs(self._time - first))] = True
         aerial = isinstance(self._mission.plant, AerialPlant)
         shown = [name for name in self._names if not aerial or name in ("x", "z", "vx", "vz", "wx", "wy")][:_MOST_ROWS]
-        figure, grid = _grid(len(shown), 2)
+        figure, grid = grid_of(len(shown), 2)
         ahead, valid = self._time[near] + self._mission.plant.delay + dt, steps["valid"][near]
         every = zip(*(self._tubes.get(name, ()) for name in ("time", "valid", "tube")), strict=True)
         tubes = [tube for tube in every if span[0] <= tube[0] <= span[1]]
@@ -115,7 +115,7 @@ class Record:
 
     def _terms(self) -> bytes:
         steps, thin, names = self._steps, self._thin, list(self._mission.terms)[: 2 * _MOST_ROWS]
-        figure, grid = _grid(len(names), 2)
+        figure, grid = grid_of(len(names), 2)
         for index, (axes, name) in enumerate(zip(grid, names, strict=False)):
             lower, upper = steps["bounds"][thin, 2 * index : 2 * index + 2].T
             known = upper - lower < UNBOUNDED / 10
@@ -137,10 +137,3 @@ class Record:
         figure.supxlabel("time, s", fontsize=10)
         figure.legend(*grid[0].get_legend_handles_labels(), loc="upper center", ncols=5, frameon=False)
         return svg(figure)
-
-
-def _grid(count: int, columns: int) -> tuple[Figure, list[Axes]]:
-    rows = -(-count // columns)
-    figure = Figure(figsize=(9, height := 1.25 * rows + 1.0))
-    figure.subplots_adjust(0.1, 0.55 / height, 0.98, 1 - 0.45 / height, 0.28, 0.3)
-    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]

@@ -1,21 +1,32 @@
 """report.html: one file that needs no network."""
 
 from base64 import b64encode
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from rl_control.core.channels import Space
 from rl_control.core.files import write_atomically
+from rl_control.experiment.identification import Identification
 from rl_control.experiment.run_folder import RunFolder
-from rl_control.experiment.scenario import AnyScenario, Scenario
-from rl_control.report import mission_plots, plots
+from rl_control.experiment.scenario import AnyScenario, Fittable, Scenario, load_for_fitting
+from rl_control.report import fit_plots, mission_plots, plots
 from rl_control.report.replay import replay
 
 
-def write_report(folder: RunFolder, path: Path, scenario: AnyScenario | None = None) -> None:
-    scenario, summary = scenario or folder.scenario(), folder.summary()
-    if isinstance(scenario, Scenario):
+def scenario_of(folder: RunFolder, overrides: Mapping[str, Any] | None = None) -> AnyScenario | Fittable:
+    return (
+        load_for_fitting(folder.params, overrides) if folder.summary()["mode"] == "fit" else folder.scenario(overrides)
+    )
+
+
+def write_report(folder: RunFolder, path: Path, scenario: AnyScenario | Fittable | None = None) -> None:
+    scenario, summary = scenario or scenario_of(folder), folder.summary()
+    if summary["mode"] == "fit" or isinstance(scenario, Identification):
+        template, (figures, scene) = "fit.html.j2", _fit(folder, scenario.plant.space, scenario.task.dt)
+    elif isinstance(scenario, Scenario):
         template, (figures, scene) = "trials.html.j2", _trials(folder, scenario)
     else:
         record = mission_plots.Record(folder, scenario)
@@ -42,5 +53,18 @@ def _trials(folder: RunFolder, scenario: Scenario) -> tuple[dict[str, bytes | No
     return figures, vars(scene) | {"clips": clips}
 
 
+def _fit(folder: RunFolder, space: Space, dt: float) -> tuple[dict[str, bytes | None], dict[str, Any]]:
+    errors, scene = folder.summary().get("errors"), {"units": dict(zip(space.states, space.units, strict=True))}
+    if not errors:
+        return {}, scene
+    shown = folder.track("predictions").read()
+    return {
+        "predictions": fit_plots.predictions(shown, space, dt),
+        "growth": fit_plots.growth(errors, space, dt),
+    }, scene
+
+
 def _used(key: str, mode: str) -> bool:
+    if mode == "fit":
+        return key.startswith(("plant.", "model.", "data.", "task.dt"))
     return not key.startswith("sim." if mode == "robot" else "robot.")

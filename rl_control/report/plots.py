@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rl_control.core.channels import Channels
@@ -22,6 +23,13 @@ def svg(figure: Figure) -> bytes:
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "rl_control"}):
         figure.savefig(data, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format")))
     return data.getvalue()
+
+
+def grid_of(count: int, columns: int) -> tuple[Figure, list[Axes]]:
+    rows = -(-count // columns)
+    figure = Figure(figsize=(9, height := 1.25 * rows + 1.0))
+    figure.subplots_adjust(0.1, 0.55 / height, 0.98, 1 - 0.45 / height, 0.28, 0.3)
+    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
 def learning_curve(records: Sequence[TrialRecord], dt: float) -> bytes:

@@ -10,6 +10,8 @@ from rl_control.core.arrays import Array
 from rl_control.experiment.scenario import Scenario
 from rl_control.experiment.trial import TrialRecord
 
+_GLIMPSE = 5.0  # s of a recording that are shown
+
 
 @dataclass(frozen=True)
 class Clip:
@@ -33,7 +35,8 @@ class Replay:
 def replay(scenario: Scenario, records: Sequence[TrialRecord]) -> Replay:
     plant, dt, clips, experience = scenario.plant, scenario.task.dt, [], 0.0
     for record in records:
-        points = np.array([np.broadcast_arrays(*point) for point in plant.skeleton(record.episode.states.T, np)])
+        states = record.episode.states[: round(_GLIMPSE / dt) if record.episode.recorded else None]
+        points = np.array([np.broadcast_arrays(*point) for point in plant.skeleton(states.T, np)])
         title = f"Trial {record.trial.index + 1}, {record.trial.kind}, after {experience:.3g} s"
         clips.append(Clip(title, points.transpose(2, 0, 1)))
         experience += record.episode.steps * dt

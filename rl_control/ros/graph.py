@@ -21,6 +21,7 @@ _OWNERS = {
     "homing": "policy_runner",
     "guard": "guard",
     "plant": "supervisor",
+    "data": "supervisor",
     "experiment": "supervisor",
 }
 _MISSION_OWNERS = _OWNERS | dict.fromkeys(("model", "task", "learner"), "interval_mpc")

@@ -35,7 +35,10 @@ def describe(robot: bool) -> LaunchDescription:
             command.append("--realtime")
         if scenario := values["scenario"] or ("" if robot or values["resume"] else "cartpole"):
             command += ["--", scenario]
-        return [ExecuteProcess(cmd=command, name="rl_control", output="screen", sigterm_timeout="30", on_exit=_on_exit)]
+        patience = "630" if robot else "30"  # s; a vehicle must land first
+        return [
+            ExecuteProcess(cmd=command, name="rl_control", output="screen", sigterm_timeout=patience, on_exit=_on_exit)
+        ]
 
     declared = {
         "scenario": "A shipped name or a YAML file" + ("" if robot else "; by default cartpole"),

@@ -2,6 +2,7 @@
 
 import math
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from pydantic import field_validator
@@ -34,7 +35,7 @@ class Hover(MissionTask):
 
     def __init__(self, settings: HoverSettings, plant: AerialPlant) -> None:
         super().__init__(settings, plant)
-        self._goals, self._heading = [np.array(settings.position)], settings.heading
+        self._goals, self._heading = self._above_ground("task.position", settings.position), settings.heading
         self._point: Array | None = None
         self._velocity = np.zeros(3)
 
@@ -43,9 +44,14 @@ class Hover(MissionTask):
 
     def go_to(self, position: Array, heading: float | None) -> None:
         """Drop the rest of the task, and hover there."""
-        if position[2] < self.plant.ground:
-            raise InputError(f"its height of {position[2]:g} is below plant.ground")
-        self._goals, self._heading = [position], self._heading if heading is None else heading
+        self._goals = self._above_ground("its position", position)
+        self._heading = self._heading if heading is None else heading
+
+    def _above_ground(self, what: str, values: Any) -> list[Array]:
+        points = np.reshape(values, (-1, 3))
+        if (lowest := points[:, 2].min()) < self.plant.ground:
+            raise InputError(f"{what}: a height of {lowest:g} is below plant.ground; z points up")
+        return list(points)
 
     def interrupt(self) -> None:
         self._point = None
@@ -104,7 +110,7 @@ class Waypoints(Hover):
 
     def __init__(self, settings: WaypointSettings, plant: AerialPlant) -> None:
         super().__init__(settings, plant)
-        self._goals += list(np.reshape(settings.waypoints, (-1, 3)))
+        self._goals += self._above_ground("task.waypoints", settings.waypoints)
 
 
 class FigureEightSettings(HoverSettings):

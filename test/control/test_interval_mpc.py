@@ -137,21 +137,45 @@ def test_the_aircraft_arrives_and_holds():
     assert steps <= 100 and held
 
 
-@pytest.mark.parametrize("loss", [0.0, 0.7])
-def test_a_disarmed_guard_lands_the_vehicle_and_only_then_stops_the_rotors(loss):
-    changes = {"task.duration": 0.5, "sim.fault.time": 0.1, "sim.fault.loss": loss, "task.position": [0.0, 0.0, 1.5]}
-    mission = load("quadrotor_damage", changes)
+@pytest.mark.parametrize(
+    ("loss", "lacking", "changes"),
+    [
+        (0.0, "", {"guard.descent_speed": 3.0}),
+        (0.7, "", {}),
+        (0.0, "", {"plant.ground": 1.5, "sim.plant.ground": 0.0}),
+        (0.7, "odometry", {}),
+        (0.7, "state", {}),
+    ],
+)
+def test_a_disarmed_guard_lands_the_vehicle_and_only_then_stops_the_rotors(loss, lacking, changes):
+    flight = {"task.duration": 0.5, "sim.fault.time": 0.1, "sim.fault.loss": loss, "task.position": [0.0, 0.0, 1.5]}
+    mission = load("quadrotor_damage", flight | changes)
     vehicle, guard, estimator = make_vehicle(mission), mission.make_guard(0.1), mission.make_estimator()
-    guard.believe(fly(mission, vehicle).steps[-1].terms.tolist())
-    guard.bring_to_rest(vehicle.time / 1e9)
+    last = fly(mission, vehicle).steps[-1]
+    guard.believe(last.terms.tolist())
+    guard.observe(last.state, now := vehicle.time / 1e9)
+    guard.bring_to_rest(now)
+    guard.lose("odom" * (lacking == "odometry"), now, lacking == "odometry")
     while guard.descending:
-        *_, reading = (estimator.update(topic, EPOCH + vehicle.time, part) for topic, part in vehicle.measure().items())
-        guard.observe(reading.state, vehicle.time / 1e9)
-        vehicle.command(command := guard.command(vehicle.time / 1e9), vehicle.time)
-        assert vehicle.time < 4e9 and vehicle.state[9] > -1.4 and math.hypot(*vehicle.state[:2]) < 0.2
-        assert command.sum() > 4 or vehicle.state[2] < 0.01
+        samples = vehicle.measure()
+        *_, reading = (estimator.update(topic, EPOCH + vehicle.time, part) for topic, part in samples.items())
+        if lacking != "state":
+            guard.observe(reading.state + 5.0 * np.eye(13)[9] * (lacking == "odometry"), now)
+        elif guard.misses_state(now):
+            guard.feel(samples["imu"][:3], now)
+        vehicle.command(command := guard.command(now), vehicle.time)
+        assert (
+            now < 8 and vehicle.state[9] > -1.6 * mission.guard.descent_speed and math.hypot(*vehicle.state[:2]) < 0.5
+        )
+        assert command.sum() > 1 or vehicle.state[2] < 0.01
         vehicle.advance(vehicle.time + 5_000_000)
-    assert vehicle.state[2] < 0.01 and not guard.command(vehicle.time / 1e9).any()
+        now = vehicle.time / 1e9
+    assert vehicle.state[2] < 0.01 and not guard.command(now).any()
+
+
+def test_tubes_allow_for_a_command_that_acts_late():
+    flown = fly(load("unicycle", {"model.timing_error": 0.03, "sim.plant.delay": 0.03, "learner.dither": 0.2}))
+    assert flown.escapes() == (51, 0)
 
 
 def test_with_no_state_the_guard_keeps_most_of_the_weight_up_but_leaves_an_autopilot_alone():

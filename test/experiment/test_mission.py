@@ -74,6 +74,7 @@ def test_a_dump_of_the_settings_loads_back(name, tmp_path):
         ("quadrotor_damage", {"model.terms.lift.depends_on": ["vzz"]}, "did you mean 'vz'"),
         ("quadrotor_damage", {"task.type": "waypoints", "task.waypoints": [1, 2]}, "x, y and z for each"),
         ("quadrotor_damage", {"learner.limits.z": [3, 1]}, "learner.limits.z"),
+        ("quadrotor_damage", {"task.position": [0, 0, -5]}, "task.position: a height of -5"),
         ("quadrotor_damage", {"learner.type": "pilco"}, "interval_mpc"),
         ("quadrotor_damage", {"task.horizon": 1e9}, "task.horizon"),
         ("unicycle", {"sim.fault.loss": 0.5}, "no such fault"),

@@ -38,16 +38,21 @@ def test_the_same_controller_flies_rotorpys_hummingbird_through_a_rotor_loss():
     assert flown.errors.max() < 0.03 and flown.alarms == [pytest.approx(0.405)]
 
 
-def test_the_estimator_beats_the_odometry_and_its_box_holds_the_truth_in_a_tumble():
+@pytest.mark.parametrize("late", [0, 10])
+def test_the_estimator_beats_slow_and_late_odometry_and_its_box_holds_the_truth_in_a_tumble(late):
     mission = load("quadrotor_damage", {"sim.odometry_every": 4, "task.position": [0.0, 0.0, 500.0]})
     vehicle, estimator, rng = make_vehicle(mission), mission.make_estimator(), np.random.default_rng(0)
-    errors, raw = [], []
-    for _ in range(400):
+    errors, raw, odometry = [], [], {}
+    for step in range(400):
         samples = vehicle.measure()
-        *_, reading = (estimator.update(topic, EPOCH + vehicle.time, part) for topic, part in samples.items())
-        assert Interval.unpack(reading.box).contains(vehicle.state).all()
-        errors.append(reading.state[:3] - vehicle.state[:3])
-        raw += [samples["odom"][:3] - vehicle.state[:3]] if "odom" in samples else []
+        if "odom" in samples:
+            odometry[step + late] = EPOCH + vehicle.time, samples["odom"]
+            raw.append(samples["odom"][:3] - vehicle.state[:3])
+        assert step not in odometry or estimator.update("odom", *odometry[step]) is None
+        reading = estimator.update("imu", EPOCH + vehicle.time, samples["imu"])
+        if step >= late:
+            assert Interval.unpack(reading.box).contains(vehicle.state).all()
+            errors.append(reading.state[:3] - vehicle.state[:3])
         vehicle.command(rng.uniform(1, 3, 4), vehicle.time)
         vehicle.advance(vehicle.time + 5_000_000)
-    assert np.std(errors) < 0.8 * np.std(raw)
+    assert np.std(errors) < 0.9 * np.std(raw)

@@ -89,7 +89,7 @@ def test_behind_mavros_it_streams_before_offboard_and_falls_silent_without_odome
     assert run.summary["faults"][0]["fault"].endswith("the state is stale")
 
 
-@pytest.mark.parametrize("victim", ["interval_mpc", "guard", "launcher"])
+@pytest.mark.parametrize("victim", ["interval_mpc", "state_estimator", "guard", "launcher"])
 def test_a_vehicle_in_the_air_is_landed_whatever_is_lost(lab, victim):
     from std_msgs.msg import Float64MultiArray
 
@@ -97,6 +97,7 @@ def test_a_vehicle_in_the_air_is_landed_whatever_is_lost(lab, victim):
     run = lab.run("quadrotor_hummingbird", "--robot", PATIENT, "--set=task.position=[0, 0, 1.2]")
     truth, commands = (lab.collect(Float64MultiArray, topic) for topic in ("/rig/truth", "/rl_control/commands"))
     run.wait_for_text("ready")
+    assert not commands
     lab.inject()
     lab.arm()
     lab.inject(released=True)

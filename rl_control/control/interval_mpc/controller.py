@@ -14,7 +14,7 @@ from rl_control.core.arrays import Array, pack
 from rl_control.core.clock import nanoseconds
 from rl_control.core.episode import Reading
 from rl_control.core.intervals import Interval, middles
-from rl_control.models.inclusion.actuation import END, MEAN, Actuators
+from rl_control.models.inclusion.actuation import END, MEAN, Actuators, follow
 from rl_control.models.inclusion.tracking import Tracker
 
 _FIRST_ITERATIONS = 5  # for a plan that starts from nothing
@@ -82,7 +82,7 @@ class IntervalMpc:
         actuators, settings, model = self.actuators, self.tuning.settings, self.model
         self.tracker.observe(reading, learn and self.steps * self.tuning.dt > actuators.delay + 1e-9)
         self._outset = outset = self._look_past_delay(reading)
-        self.failure, start = "", outset.estimate
+        self._reading, self.failure, start = reading, "", outset.estimate
         lagged, restarted = start[len(reading.state) :], self.tracker.learning and model.count <= len(actuators.rest)
         if self.steps < settings.samples or (settings.samples and restarted):
             wanted = fallback = self._within(self._sample(self.steps if self.steps < settings.samples else model.count))
@@ -144,6 +144,12 @@ class IntervalMpc:
 
         They hold under the command for that reading, whatever is commanded after it.
         """
-        model, setting = self.model, self._setting
-        boxes = tube(model.equations, model.bounds, model.window, setting, self._outset, self._command, steps)
-        return self.actuators.delay + setting.dt * np.arange(steps + 1), boxes
+        model, setting, outset, delay = self.model, self._setting, self._outset, self.actuators.delay
+        if self.tracker.actuation.punctual:
+            drive = follow(outset.inputs, self._command * (1 + 1j), setting.lag, setting.dt)
+        else:
+            before, drive = self.tracker.actuation.foresee(self._reading.stamp, self._command)
+            if delay:
+                outset = outset._replace(box=model.advance(self._reading.box, before, outset.time - delay, delay))
+        boxes = tube(model.equations, model.bounds, model.window, setting, outset, drive, steps)
+        return delay + setting.dt * np.arange(steps + 1), boxes

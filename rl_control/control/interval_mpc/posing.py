@@ -121,13 +121,10 @@ def one_model(choice: Choice, share: float) -> tuple[Array, Array]:
 
 @kernel
 def tube(
-    equations: Equations, bounds: Bounds, window: Window, setting: Setting, outset: Outset, command: Array, steps: int
+    equations: Equations, bounds: Bounds, window: Window, setting: Setting, outset: Outset, drive: Array, steps: int
 ) -> Array:
-    """Packed boxes from the outset on, under `command` for one step and under any after that."""
-    boxes, held = np.empty((steps + 1, len(outset.box)), np.complex128), outset.inputs.copy()
-    for index in range(len(command)):
-        held[index] = point(command[index])
-    box, drive = outset.box, follow(outset.inputs, held, setting.lag, setting.dt)
+    """Packed boxes from the outset on, under `drive` for one step and under any commands after that."""
+    boxes, box = np.empty((steps + 1, len(outset.box)), np.complex128), outset.box
     for step in range(steps + 1):
         if step:
             box = advance(equations, bounds, window, box, drive, outset.time + (step - 1) * setting.dt, setting.dt)

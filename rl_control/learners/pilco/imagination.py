@@ -19,10 +19,12 @@ class Imagination:
         self.model, self.task = model, task
         channels = task.channels
         states = np.vstack([episode.states for episode in episodes])
-        firsts = np.array([episode.states[0] for episode in episodes])
+        # A recording starts anywhere, and did not pass through the estimator.
+        trials = [episode for episode in episodes if not episode.recorded]
+        firsts = np.array([episode.states[0] for episode in trials] or task.starts(8, np.random.default_rng(0)).T)
         self._first_states = channels.difference(firsts.T, np.zeros(channels.size))
         # The smoothed state shares the filter's errors in part, so their difference understates them.
-        errors = rms(np.vstack([episode.observed for episode in episodes]) - states)
+        errors = rms(np.vstack([episode.observed - episode.states for episode in trials])) if trials else model.noise
         self._observation_error = np.maximum(1.5 * errors, model.disturbance / 2)
 
         joints = len(channels.joints)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rl_control.core.arrays import Array, pack
 from rl_control.core.clock import SECOND, nanoseconds
-from rl_control.core.interval_kernels import EMPTY, add, hull, kernel, magnitude, point, scale, widen
+from rl_control.core.interval_kernels import EMPTY, add, hull, kernel, magnitude, scale, widen
 from rl_control.plants.affine import AffinePlant
 
 MEAN, RANGE, END = range(3)  # the rows of a drive: the inputs on average over a span, throughout it, and at its end
@@ -66,7 +66,7 @@ def _replay(inputs: Array, commands: Array, onsets: Array, lag: float, start: in
                 until = onset if now < onset < until else until
             if (row == 0 or onsets[row, 0] <= now) and (row + 1 == len(commands) or now < onsets[row + 1, 1]):
                 for index in range(len(inputs)):
-                    acting[index] = hull(acting[index], point(commands[row, index]))
+                    acting[index] = hull(acting[index], commands[row, index])
         part = follow(drive[END], acting, lag, (until - now) / SECOND)
         for index in range(len(inputs)):
             drive[MEAN, index] = add(drive[MEAN, index], scale(part[MEAN, index], (until - now) / (end - start)))
@@ -79,9 +79,11 @@ class Actuation:
     """The recent commands. Before the first, the plant is taken to have been at its rest input."""
 
     def __init__(self, actuators: Actuators, dt: float, timing_error: float) -> None:
+        self.punctual = not timing_error
         self._lag, self._delay, self._error = actuators.lag, nanoseconds(actuators.delay), nanoseconds(timing_error)
         kept = 24 + math.ceil(2 * (actuators.delay + timing_error) / dt)
-        self._commands, self._onsets = np.tile(actuators.rest, (kept, 1)), np.zeros((kept, 2), np.int64)
+        self._commands, self._onsets = np.tile(actuators.rest * (1 + 1j), (kept, 1)), np.zeros((kept, 2), np.int64)
+        self._period, self._anything = nanoseconds(dt), pack(actuators.lower, actuators.upper)
         self.inputs = pack(actuators.rest, actuators.rest)
         """As of the end of the last `advance`."""
 
@@ -89,10 +91,18 @@ class Actuation:
         """Note the command that answered the measurement at `stamp`. It may act up to `lateness` after it should."""
         due = stamp + self._delay
         self._commands[:-1], self._onsets[:-1] = self._commands[1:], self._onsets[1:]
-        self._commands[-1], self._onsets[-1] = command, (due - self._error, due + self._error + lateness)
+        self._commands[-1], self._onsets[-1] = command * (1 + 1j), (due - self._error, due + self._error + lateness)
 
     def ahead(self, start: int, end: int) -> Array:
         return _replay(self.inputs, self._commands, self._onsets, self._lag, start, end)
+
+    def foresee(self, stamp: int, command: Array) -> tuple[Array, Array]:
+        """The drives until `command` is due and for its period, when it and any next one may come early or late."""
+        due = stamp + self._delay
+        commands = np.vstack([self._commands, command * (1 + 1j), self._anything])
+        onsets = np.vstack([self._onsets, np.add.outer([due, due + self._period], [-self._error, self._error])])
+        before = _replay(self.inputs, commands, onsets, self._lag, stamp, due)
+        return before, _replay(before[END], commands, onsets, self._lag, due, due + self._period)
 
     def advance(self, start: int, end: int) -> Array:
         drive = self.ahead(start, end)

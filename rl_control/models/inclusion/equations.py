@@ -8,6 +8,7 @@ import numpy as np
 from rl_control.core import tape
 from rl_control.core.arrays import Array, pack
 from rl_control.core.errors import InputError
+from rl_control.core.interval_kernels import SIGN
 from rl_control.plants.affine import AffinePlant
 
 MOST_STATES, MOST_INPUTS, MOST_TERMS = 32, 8, 64
@@ -82,6 +83,8 @@ def trace(plant: AffinePlant) -> tuple[Equations, list[str]]:
     tapes = [tape.record(casadi.vertcat(x, u, p, dx, dp), [output]) for output in outputs]
     if not np.isfinite(np.vstack(tapes)).all():
         raise InputError("plant: its equations hold a number that is not finite; call functions through `xp`")
+    if any(SIGN in tapes[Equations._fields.index(name)][:, 0] for name in ("field", "factors", "constraints")):
+        raise InputError("plant: its equations use sign, whose jump no Taylor step can bound; use tanh")
     allowed = pack([row[0] for row in constraints], [row[2] for row in constraints])
     constrained = [name for index, name in enumerate(names) if casadi.depends_on(relations, p[index])]
     return Equations._make([*tapes, allowed]), constrained

@@ -5,18 +5,25 @@ import time
 from typing import Any
 
 import numpy as np
-from sensor_msgs.msg import JointState
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import Imu, JointState
 
 from rl_control.control.mission_guard import MissionGuard
 from rl_control.core.arrays import Array
 from rl_control.core.clock import SECOND
 from rl_control.core.errors import RunError
 from rl_control.experiment.mission import Mission
+from rl_control.plants.aerial import AerialPlant
 from rl_control.ros.launch_plan import LaunchPlan
 from rl_control.ros.messages import pack_json, stamp_of, state_of, unpack_json
+from rl_control.ros.mission_messages import sample_of
 from rl_control.ros.nodes.base import GraphNode
 from rl_control.ros.nodes.guard.lockstep import LockstepWatch
 from rl_control.ros.nodes.guard.realtime import RealtimeWatch
+
+
+def _lose(node: GraphNode, guard: MissionGuard, topic: str, now: float) -> None:
+    guard.lose(topic, now, "odom" in node.topics and topic == node.resolve_topic_name(node.topics["odom"].name))
 
 
 class RealtimeGuard(RealtimeWatch):
@@ -30,11 +37,22 @@ class RealtimeGuard(RealtimeWatch):
         super().__init__(name, plan, mission, guard, mission.plant.inputs, 1.0)
         self.poll_period, self.longest_halt = min(mission.task.dt, 0.01), math.inf if plan.mode == "robot" else 0.0
         self.listen("terms", lambda message: guard.believe(list(message.position)))
-        self.listen("sensors/lost", lambda message: guard.lose(unpack_json(message), time.monotonic()))
+        self.listen("sensors/lost", lambda message: _lose(self, guard, unpack_json(message), time.monotonic()))
+        if "imu" in self.topics:
+            self.listen("imu", self._on_imu, depth=1, raw=True)
+        self._bystander = plan.mode == "robot" and isinstance(mission.plant, AerialPlant)
+
+    def _on_imu(self, data: bytes) -> None:
+        if self.guard.misses_state(now := time.monotonic()):
+            self.guard.feel(sample_of(deserialize_message(data, Imu), self.scenario, 0)[:3], now)
 
     def choose(self, now: float) -> Array | None:
+        """Until it has been given a vehicle it sends nothing, for something else may be flying it."""
         command = super().choose(now)
-        return self.scenario.plant.rest_input() if command is None and self.plan.mode != "robot" else command
+        self._bystander &= not (self.guard.armed or self.guard.descending)
+        if self.plan.mode == "robot":
+            return None if self._bystander else command
+        return self.scenario.plant.rest_input() if command is None else command
 
     def last_word(self) -> Array | None:
         """If this is in the air, the command that holds must be one that descends."""
@@ -50,7 +68,7 @@ class LockstepGuard(LockstepWatch):
         self._guard, self._rest, self._now = mission.make_guard(math.inf), mission.plant.rest_input(), 0.0
         self._statuses = self.output("guard/status")
         self.listen("terms", lambda message: self._guard.believe(list(message.position)))
-        self.listen("sensors/lost", lambda message: self._guard.lose(unpack_json(message), self._now))
+        self.listen("sensors/lost", lambda message: _lose(self, self._guard, unpack_json(message), self._now))
 
     def command(self, state: JointState, action: JointState) -> Array:
         guard, self._now = self._guard, stamp_of(state) / SECOND

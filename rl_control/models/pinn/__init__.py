@@ -1,0 +1,1 @@
+"""Physics-informed networks: a known vector field of unknown constants and small networks."""

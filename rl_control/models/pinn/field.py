@@ -1,0 +1,117 @@
+"""The vector field, its Runge-Kutta step and their derivatives, on torch for training and NumPy otherwise."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rl_control.core import tape
+from rl_control.core.arrays import Array
+
+_STAGES = (0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6)  # how far ahead each looks, and its weight
+
+
+class Tapes(NamedTuple):
+    """Each takes a *point*: the state, the inputs, the networks' outputs, and the constants' parameters.
+
+    They give the networks' features, and their derivatives by state and input; the field, and its derivatives by the
+    point's entries, of which the constants may be left out.
+    """
+
+    features: Array
+    feature_slopes: Array
+    field: Array
+    slopes: Array
+
+
+def substeps(dt: float, max_step: float) -> int:
+    return math.ceil(dt / max_step - 1e-9)
+
+
+def input_shares(delay: float, lag: float, dt: float, memory: int) -> Array:
+    """The share of this step's command, and of each earlier one, in the mean input that acts during this step."""
+    since = np.maximum(dt * np.arange(-1, memory + 1) - delay, 0)
+    ramp = since + lag * np.expm1(-since / lag) if lag else since  # the integral of the response to a step
+    shares = np.diff(ramp, 2) / dt
+    return np.append(shares, 1 - shares.sum())
+
+
+@dataclass(frozen=True)
+class Field:
+    """All networks as one: outputs = `outer` @ (tanh(`inner` @ features), features).
+
+    Batches come last. `outer` and `constants` may have a last axis too, with other values for each of the batch.
+    """
+
+    tapes: Tapes
+    inner: Any
+    outer: Any
+    constants: Any
+    xp: Any = np
+
+    def run(self, of: Array, points: Any) -> Any:
+        return self.xp.asarray(tape.evaluate_many(of, np.asarray(points)))
+
+    def basis(self, features: Any) -> Any:
+        return self.xp.concatenate([self.xp.tanh(self.inner @ features), features], -2)
+
+    def outputs(self, basis: Any) -> Any:
+        return self.outer @ basis if self.outer.ndim == 2 else (self.outer * basis[:, None]).sum(2)
+
+    def record(self, inputs: Any, states: int, parts: int) -> Any:
+        """Room for the points of every stage, (step, stage, point, batch), under `inputs`, (step, input, batch)."""
+        (steps, width, count), constants = inputs.shape, len(self.constants)
+        size = states + width + len(self.outer) + constants
+        points = self.xp.empty((steps, len(_STAGES) * parts, size, count), dtype=self.xp.float64)
+        points[:, :, states : states + width], points[:, :, size - constants :] = inputs[:, None], self.constants
+        return points
+
+    def step(self, state: Any, points: Any, dt: float) -> Any:
+        """The next state. `points` is one step of a `record`, and is filled in."""
+        n, last, h = len(state), points.shape[1] - len(self.constants), dt * len(_STAGES) / len(points)
+        for first in range(0, len(points), len(_STAGES)):
+            start = rate = state
+            for index, (lead, weight) in enumerate(_STAGES, first):
+                point = points[index : index + 1]
+                point[0, :n] = start + lead * h * rate if lead else start
+                point[:, last - len(self.outer) : last] = self.outputs(self.basis(self.run(self.tapes.features, point)))
+                rate = self.run(self.tapes.field, point)[0]
+                state = state + weight * h * rate
+        return state
+
+    def linearised(self, points: Any, dtype: Any) -> tuple[Any, Any]:
+        """At each of (stage, point, batch): the field's slopes, (stage, batch, state, point), and the basis.
+
+        The slopes by state and input are total: they include what acts through the networks.
+        """
+        xp, (stages, _, count), (hidden, size) = self.xp, points.shape, self.inner.shape
+
+        def table(of: Array, rows: int) -> Any:
+            return xp.asarray(self.run(of, points).swapaxes(1, 2), dtype=dtype).reshape(stages, count, rows, -1)
+
+        slopes = table(self.tapes.slopes, int(self.tapes.field[0, 1]))
+        basis = xp.asarray(self.basis(self.run(self.tapes.features, points)).swapaxes(1, 2), dtype=dtype)
+        if size:
+            features = table(self.tapes.feature_slopes, size)
+            outer = xp.asarray(self.outer if self.outer.ndim == 2 else xp.moveaxis(self.outer, 2, 0), dtype=dtype)
+            by_hidden = (outer[..., :hidden] * (1 - basis[:, :, None, :hidden] ** 2)).reshape(
+                stages * count * len(self.outer), hidden
+            )
+            by_feature = (by_hidden @ xp.asarray(self.inner, dtype=dtype)).reshape(stages, count, -1, size) + outer[
+                ..., hidden:
+            ]
+            width = features.shape[-1]
+            slopes[..., :width] += slopes[..., width : width + len(self.outer)] @ (by_feature @ features)
+        return slopes, basis
+
+    def pull_back(self, adjoint: Any, slopes: Any, dt: float) -> tuple[Any, Any]:
+        """From derivatives by a step's last state, (..., row, state), to those by its first and by its points."""
+        n, h, pulls = adjoint.shape[-1], dt * len(_STAGES) / len(slopes), []
+        for first in reversed(range(0, len(slopes), len(_STAGES))):
+            end, later = adjoint, 0.0
+            for index in reversed(range(len(_STAGES))):
+                lead, weight = _STAGES[index]
+                pulls.append((weight * h * end + later) @ slopes[first + index])
+                adjoint, later = adjoint + pulls[-1][..., :n], lead * h * pulls[-1][..., :n]
+        return adjoint, self.xp.stack(pulls[::-1])

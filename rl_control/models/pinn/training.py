@@ -1,0 +1,107 @@
+"""Levenberg-Marquardt on the predictions, the constraints and a Gaussian prior.
+
+The constants are fitted first. Each round then frees the networks further and tightens the constraints, and the round
+that predicts the validation blocks best is kept.
+"""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rl_control.models.pinn.penalties import Penalties
+from rl_control.models.pinn.predictions import Predictions
+from rl_control.models.pinn.weights import Weights
+
+_STIFFEST, _LOOSEST, _EASING = 100.0, 0.01, 0.2  # the prior's precision on outer weights, and its factor each round
+_FROZEN = 1e12
+_PENALTIES = 0.1, 3.0, 300.0  # the constraints' weight against the data's: at first, its factor each round, at most
+_ITERATIONS, _PATIENCE = 6, 3  # steps a round, and rounds without progress
+_PROGRESS = 0.005  # nats for each number predicted
+
+
+@dataclass(frozen=True)
+class Problem:
+    weights: Weights
+    predictions: Predictions
+    penalties: Penalties
+    stiffness: float
+
+    @property
+    def precisions(self) -> Tensor:
+        precisions = torch.ones_like(self.weights.start)
+        precisions[self.weights.inner] = self.stiffness if self.stiffness >= _FROZEN else min(self.stiffness, 1.0)
+        precisions[self.weights.outer] = self.stiffness
+        return precisions
+
+    def loss(self, vector: Tensor) -> float:
+        prior = float(self.precisions @ (vector - self.weights.start).square()) / 2
+        return self.predictions.loss(vector) + self.penalties.loss(vector) + prior
+
+    def expansion(self, vector: Tensor, dtype: torch.dtype = torch.float32) -> tuple[Tensor, Tensor]:
+        """The gradient, and the Gauss-Newton approximation of the Hessian."""
+        gradient, hessian = self.precisions * (vector - self.weights.start), torch.diag(self.precisions)
+        for residuals, jacobian in chain(self.predictions.rows(vector, dtype), self.penalties.rows(vector, dtype)):
+            gradient += residuals @ jacobian
+            hessian += jacobian.T @ jacobian
+        return gradient, hessian
+
+    def descend(self, vector: Tensor, iterations: int) -> Tensor:
+        damping = 1e-4
+        for _ in range(iterations):
+            self.predictions.rescale(vector)
+            before, (gradient, hessian) = self.loss(vector), self.expansion(vector)
+            # Weights are damped alike, or those with little effect so far would take leaps.
+            diagonal, networks = hessian.diagonal().clone(), self.weights.inner.start
+            diagonal[networks:] = diagonal[networks:].mean()
+            while damping < 1e4:
+                factor, failed = torch.linalg.cholesky_ex(hessian + torch.diag(damping * diagonal))
+                trial = vector - torch.cholesky_solve(gradient[:, None], factor)[:, 0]
+                if not failed and (after := self.loss(trial)) < before:
+                    break
+                damping *= 8
+            else:
+                break
+            vector, damping = trial, max(damping / 8, 1e-9)
+            if before - after < 1e-3 * before:
+                break
+        return vector
+
+    def data_weight(self, vector: Tensor) -> float:
+        """How much the predictions resist a change of a network's output."""
+        self.predictions.rescale(vector)
+        squares = sum(
+            rows[:, self.weights.outer].square().sum(0) for _, rows in self.predictions.rows(vector, torch.float32)
+        )
+        return float(torch.as_tensor(squares).mean().nan_to_num()) + 1.0
+
+
+def train(first: Problem, predictions: Predictions, validation: Predictions) -> tuple[Problem, Tensor]:
+    """The best round's problem and weights. `first` has short predictions, which have fewer false minima."""
+    weights, settings = first.weights, first.weights.trace.settings
+    first = replace(first, stiffness=_FROZEN if all(size < 1 for size in weights.trace.sizes) else 1.0)
+    vector = first.descend(weights.start, 3 * _ITERATIONS)
+    if weights.guesses[0]:
+        delays = np.linspace(0.02, 1, 12) * weights.longest_delay
+        scan = [vector, *(weights.with_delay(vector, delay) for delay in delays)]
+        vector = first.descend(min(scan, key=first.predictions.loss), _ITERATIONS)
+    problem = replace(first, predictions=predictions)
+    vector = problem.descend(vector, 2 * _ITERATIONS)
+    frozen, share = first.stiffness == _FROZEN, _PENALTIES[0]
+    best = validation.rescale(vector) if frozen or not problem.penalties.active else np.inf, problem, vector
+    stiffness, waited = _STIFFEST if frozen else 1.0, 0
+    for _ in range(settings.rounds if weights.trace.blocks else 0):
+        problem = replace(problem, stiffness=stiffness, penalties=copy(problem.penalties))
+        if problem.penalties.active:
+            problem.penalties.tighten(vector, share * problem.data_weight(vector))
+        vector = problem.descend(vector, _ITERATIONS)
+        score, waited = validation.rescale(vector), waited + 1
+        if score < best[0] - _PROGRESS:
+            best, waited = (score, problem, vector), 0
+        if waited >= _PATIENCE:
+            break
+        stiffness, share = max(stiffness * _EASING, _LOOSEST), min(share * _PENALTIES[1], _PENALTIES[2])
+    return best[1:]
