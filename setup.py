@@ -66,7 +66,7 @@ setup(
         ],
         "test": ["pytest>=8", "pytest-timeout>=2.3", "psutil>=5.9", "mujoco>=3.2", "mpmath>=1.3", "rotorpy>=3,<4"],
         "lint": ["import-linter>=2.1", "mypy>=1.11", "ruff>=0.8"],
-        "bench": ["botorch>=0.12", "torchrl>=0.14,<0.15"],
+        "bench": ["botorch>=0.12", "gymnasium[mujoco]", "pysindy>=2", "torchdiffeq>=0.2.4", "torchrl>=0.14,<0.15"],
     },
     entry_points={"console_scripts": ["rl-control = rl_control.cli:main"]},
 )

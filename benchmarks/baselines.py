@@ -26,7 +26,7 @@ class Gains(NamedTuple):
 class Nominal:
     """A position and tilt cascade on the healthy model, whose allocation keeps the limits and gives up yaw first."""
 
-    gains = Gains(161.06, 32.55, 1598.56, 172.32, 0.01, 8.62, 63.27)
+    gains = Gains(222.55, 21.86, 1740.94, 114.52, 0.003, 4.2, 1185.93)
 
     def __init__(self, mission: Mission, gains: Gains | None = None) -> None:
         self.gains, self._plant, self._dt = gains or self.gains, mission.plant, mission.task.dt

@@ -19,6 +19,9 @@
     model:
       type: pinn
       knowledge: physics
+      # Torques are small differences of noisy commands, so much is left to the residual; a linear one validates best.
+      residual: 0.3
+      width: 0
 
     data:
       rate_frame: world

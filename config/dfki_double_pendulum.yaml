@@ -8,6 +8,7 @@
       lengths: [0.3, 0.2]         # m
       centres: [0.25, 0.17]       # m
       inertias: [0.01, 0.004]     # kg m^2
+      rotor_inertia: 0.002        # kg m^2
       dry_friction: [0.08, 0.08]  # N m
       gravity: 9.81               # m/s^2
       torque_limit: 10.0          # N m
@@ -19,6 +20,7 @@
     model:
       type: pinn
       knowledge: physics
+      symmetric: true
 
     data:
       columns:

@@ -22,6 +22,7 @@ class DoublePendulum(Plant):
     lengths: tuple[Positive, Positive] = setting((0.5, 0.5), "Length of each link", unit="m")
     centres: tuple[Positive, Positive] = setting((0.25, 0.25), "From its joint to its centre of mass", unit="m")
     inertias: tuple[Positive, Positive] = setting((1 / 96, 1 / 96), "About its centre of mass", unit="kg m^2")
+    rotor_inertia: float = setting(0.0, "Of each motor, as its joint feels it", unit="kg m^2", ge=0, le=1000)
     damping: tuple[Friction, Friction] = setting((0.0, 0.0), "Viscous friction of each joint", unit="N m s")
     dry_friction: tuple[Friction, Friction] = setting((0.0, 0.0), "Coulomb friction of each joint", unit="N m")
     gravity: float = setting(9.82, "Acceleration of gravity", unit="m/s^2", gt=0, le=100)
@@ -36,12 +37,13 @@ class DoublePendulum(Plant):
 
     def uncertain(self) -> dict[str, float]:
         """Motion tells only products of the masses, so those stay as they are given."""
-        return {"centres": 0.25, "inertias": 0.01, "damping": 0.003, "dry_friction": 0.01}
+        return {"centres": 0.25, "inertias": 0.01, "rotor_inertia": 1e-4, "damping": 0.003, "dry_friction": 0.01}
 
     def mass_matrix(self, position: Any, xp: ModuleType) -> Sequence[Sequence[Any]]:
         upper, lower = (i + m * c**2 for i, m, c in zip(self.inertias, self.masses, self.centres, strict=True))
         shared = lower + self.masses[1] * self.lengths[0] * self.centres[1] * xp.cos(position[1])
-        return (upper + self.masses[1] * self.lengths[0] ** 2 + 2 * shared - lower, shared), (shared, lower)
+        upper += self.masses[1] * self.lengths[0] ** 2 + 2 * shared - lower
+        return (upper + self.rotor_inertia, shared), (shared, lower + self.rotor_inertia)
 
     def friction(self, velocity: Any, xp: ModuleType) -> Sequence[Any]:
         return [

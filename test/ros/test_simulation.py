@@ -219,3 +219,17 @@ def test_a_fast_late_sensor_gives_the_same_trials_too(lab, rig_policy, read_bag)
     assert (run.folder / "policy.safetensors").read_bytes() == rig_policy.read_bytes()
     samples = sum(25 * record.episode.steps + 1 for record in RunFolder(run.folder).trials())
     assert len(read_bag(run.folder / "bag")["/rl_control/joint_states"]) == samples
+
+
+def test_a_physics_informed_model_learns_live_and_its_bag_serves_a_fit_and_another_run(lab, cli):
+    physics = "--set=model.type=pinn", "--set=model.rounds=0", "--set=model.residual=0", "--set=sim.plant.cart_mass=0.8"
+    quick = "--set=experiment.confirmations=1", "--set=learner.iterations=60"
+    run = lab.run("cartpole", *physics, *quick)
+    assert run.process.wait(250) == 0, run.output
+    assert run.summary["experience_s"] <= 8
+    result = cli("fit", "cartpole", run.folder / "bag", "--out", lab.scratch / "fit", *physics)
+    assert result.returncode == 0, result.stderr
+    assert RunFolder(lab.scratch / "fit").summary()["constants"]["cart_mass"]["value"] == pytest.approx(0.8, abs=0.03)
+    again = lab.run("cartpole", *physics, *quick, "--data", run.folder)
+    assert again.process.wait(250) == 0, again.output
+    assert [trial["kind"] for trial in again.summary["trials"]] == ["recording"] * len(run.summary["trials"]) + ["test"]

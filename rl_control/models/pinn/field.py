@@ -1,13 +1,14 @@
 """The vector field, its Runge-Kutta step and their derivatives, on torch for training and NumPy otherwise."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rl_control.core import tape
 from rl_control.core.arrays import Array
+from rl_control.models.pinn.products import products
 
 _STAGES = (0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6)  # how far ahead each looks, and its weight
 
@@ -80,38 +81,32 @@ class Field:
                 state = state + weight * h * rate
         return state
 
-    def linearised(self, points: Any, dtype: Any) -> tuple[Any, Any]:
-        """At each of (stage, point, batch): the field's slopes, (stage, batch, state, point), and the basis.
+    def times(self, left: Any, right: Any, first: int = 0) -> Any:
+        return self.xp.asarray(products(np.ascontiguousarray(left), np.ascontiguousarray(right), first))
 
-        The slopes by state and input are total: they include what acts through the networks.
+    def linearised(self, record: Any, dt: float, dtype: Any) -> tuple[Any, Any]:
+        """For each Runge-Kutta step of a `record`: its derivatives, (step, state, point, batch), and its mean basis.
+
+        Those by state and input include what acts through the networks. Those by an output are for a change of it that
+        lasts through the step.
         """
-        xp, (stages, _, count), (hidden, size) = self.xp, points.shape, self.inner.shape
+        xp, (_, stages, width, count), (hidden, size) = self.xp, record.shape, self.inner.shape
+        points, n, h = record.reshape(-1, width, count), int(self.tapes.field[0, 1]), dt * len(_STAGES) / stages
 
         def table(of: Array, rows: int) -> Any:
-            return xp.asarray(self.run(of, points).swapaxes(1, 2), dtype=dtype).reshape(stages, count, rows, -1)
+            return xp.asarray(self.run(of, points), dtype=dtype).reshape(len(points), rows, -1, count)
 
-        slopes = table(self.tapes.slopes, int(self.tapes.field[0, 1]))
-        basis = xp.asarray(self.basis(self.run(self.tapes.features, points)).swapaxes(1, 2), dtype=dtype)
+        slopes, inner = table(self.tapes.slopes, n), xp.asarray(self.inner, dtype=dtype)
+        basis = replace(self, inner=inner).basis(xp.asarray(self.run(self.tapes.features, points), dtype=dtype))
         if size:
-            features = table(self.tapes.feature_slopes, size)
-            outer = xp.asarray(self.outer if self.outer.ndim == 2 else xp.moveaxis(self.outer, 2, 0), dtype=dtype)
-            by_hidden = (outer[..., :hidden] * (1 - basis[:, :, None, :hidden] ** 2)).reshape(
-                stages * count * len(self.outer), hidden
-            )
-            by_feature = (by_hidden @ xp.asarray(self.inner, dtype=dtype)).reshape(stages, count, -1, size) + outer[
-                ..., hidden:
-            ]
-            width = features.shape[-1]
-            slopes[..., :width] += slopes[..., width : width + len(self.outer)] @ (by_feature @ features)
-        return slopes, basis
+            outer = xp.asarray(self.outer, dtype=dtype).reshape(len(self.outer), hidden + size, -1)
+            by_feature = inner.T @ (outer[:, :hidden] * (1 - basis[:, None, :hidden] ** 2)) + outer[:, hidden:]
+            by_point = self.times(by_feature, table(self.tapes.feature_slopes, size))
+            slopes[:, :, : by_point.shape[2]] += self.times(slopes, by_point, by_point.shape[2])
 
-    def pull_back(self, adjoint: Any, slopes: Any, dt: float) -> tuple[Any, Any]:
-        """From derivatives by a step's last state, (..., row, state), to those by its first and by its points."""
-        n, h, pulls = adjoint.shape[-1], dt * len(_STAGES) / len(slopes), []
-        for first in reversed(range(0, len(slopes), len(_STAGES))):
-            end, later = adjoint, 0.0
-            for index in reversed(range(len(_STAGES))):
-                lead, weight = _STAGES[index]
-                pulls.append((weight * h * end + later) @ slopes[first + index])
-                adjoint, later = adjoint + pulls[-1][..., :n], lead * h * pulls[-1][..., :n]
-        return adjoint, self.xp.stack(pulls[::-1])
+        rate = total = mean = 0.0
+        for index, (lead, weight) in enumerate(_STAGES):
+            own = slopes[index :: len(_STAGES)]
+            rate = own + lead * h * self.times(own, rate) if lead else own
+            total, mean = total + weight * h * rate, mean + weight * basis[index :: len(_STAGES)]
+        return total + xp.eye(n, slopes.shape[2], dtype=dtype)[:, :, None], mean

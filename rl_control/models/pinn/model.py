@@ -108,14 +108,18 @@ class PinnDynamics:
             )
 
     def jacobians(self) -> Array:
-        (steps, stages, width, count), n = self._points.shape, self._states
+        field, n, width = self._field, self._states, self._states + len(self._acting)
         with np.errstate(all="ignore"):
-            slopes = self._field.linearised(self._points.reshape(-1, width, count), np.float32)[0]
-            slopes = slopes[..., : n + len(self._acting)].reshape(steps, stages, count, n, -1).swapaxes(0, 1)
-            by_state, pulls = self._field.pull_back(np.eye(n, dtype=np.float32), slopes, self._dt)
-            learned = pulls[..., n:].sum(axis=0) @ self._acting.astype(np.float32)
-        learned[..., :n] = by_state
-        jacobians = np.empty((steps, n + len(self._remembered), learned.shape[-1], count), np.float32)
-        jacobians[:, :n] = np.where(np.abs(learned) < _FARTHEST, learned, 0).transpose(0, 2, 3, 1)
-        jacobians[:, n:] = self._remembered[:, :, None]
+            parts = field.linearised(self._points, self._dt, np.float32)[0][:, :, :width]
+            total, *later = parts.reshape(len(self._points), -1, *parts.shape[1:]).swapaxes(0, 1)
+            for part in later:
+                total = field.times(part, total)
+                total[:, :, n:] += part[:, :, n:]
+            learned = self._acting.T.astype(np.float32) @ total[:, :, n:]
+        learned[:, :, :n] = total[:, :, :n]
+        jacobians = np.empty((len(total), n + len(self._remembered), *learned.shape[2:]), np.float32)
+        jacobians[:, :n], jacobians[:, n:] = (
+            np.where(np.abs(learned) < _FARTHEST, learned, 0),
+            self._remembered[:, :, None],
+        )
         return jacobians

@@ -11,10 +11,11 @@ from rl_control.models.pinn.field import substeps
 from rl_control.models.pinn.weights import Weights
 
 _MARKS = 4  # steps of each window at which the error counts; those between add little but work
-_OVERLAP = 12  # most windows over any one step
+_OVERLAP = 8  # most windows over any one step
 _TAILS = 4.0  # degrees of freedom of the Student's t that a window's error is taken to follow
+_OUTLYING = 3.0  # sizes; a window in which most states are off by more was disturbed, and is soon ignored
 _LOST = 1e6  # times a state's range, the error of a prediction that diverged
-_CHUNK = 3_000_000  # numbers in the largest array of derivatives
+_CHUNK = 32  # windows at a time, so that their derivatives stay in the cache
 _NUDGE = 1e-5
 
 
@@ -30,9 +31,11 @@ class Predictions:
         self._starts, self._targets = states[0], states[self._marks].permute(2, 0, 1)
         self._valid, self._robust = valid[self._marks].T[..., None], settings.robust
         self._parts, self._range = substeps(weights.dt, settings.max_step), states.std(dim=(0, 2)) + 1e-3
-        self.sizes = torch.ones_like(self._targets[0])
+        self.sizes, self._belief = torch.ones_like(self._targets[0]), torch.ones(())
         # Errors that overlap are much the same error, so all together they count once.
         self._counted = 1 / max(1.0, len(starts) * steps / sum(last - first for _, first, last in pieces))
+        self.observations = self._counted * len(starts) * len(self._starts)
+        """About how many independent numbers are predicted."""
         self._last: tuple[Tensor, Tensor, Tensor] | None = None
 
     def _predict(self, vector: Tensor) -> tuple[Tensor, Tensor]:
@@ -53,48 +56,55 @@ class Predictions:
         squares = self._predict(vector)[0].square().masked_fill(~self._valid, torch.nan)
         typical = squares.nanquantile(2 / 3, dim=0) if self._robust else squares.nanmean(dim=0)
         self.sizes = typical.nan_to_num(1.0).sqrt() + 1e-7 * self._range
-        return float(self.sizes.log().mean() + self._shaped(vector)[0].mean() / 2)
+        self._belief = torch.ones(())
+        losses, _, errors = self._shaped(vector)
+        if self._robust:
+            usual = (errors.square().sum(dim=1) / self._valid.sum(dim=1)).quantile(0.5, dim=1, keepdim=True)
+            self._belief = 1 / (1 + (usual / _OUTLYING**2) ** 2)
+        return float(self.sizes.log().mean() + losses.mean() / 2)
 
     def _shaped(self, vector: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Each window's loss, its slope by the window's mean square, and the scaled errors."""
+        """The loss of each state in each window, its slope by their mean square, and the scaled errors."""
         errors = self._predict(vector)[0] / self.sizes
-        squares = errors.square().mean(dim=2).sum(dim=1) / self._valid.sum(dim=(1, 2))
+        squares = errors.square().sum(dim=1) / self._valid.sum(dim=1)
         if not self._robust:
             return squares, torch.ones_like(squares), errors
-        return (_TAILS + 1) * torch.log1p(squares / _TAILS), (_TAILS + 1) / (_TAILS + squares), errors
+        scale = self._belief * (_TAILS + 1)
+        return scale * torch.log1p(squares / _TAILS), scale / (_TAILS + squares), errors
 
     def loss(self, vector: Tensor) -> float:
-        return float(self._shaped(vector)[0].sum()) * self._counted * len(self._starts) / 2
+        return float(self._shaped(vector)[0].sum()) * self._counted / 2
 
     def rows(self, vector: Tensor, dtype: torch.dtype) -> Iterator[tuple[Tensor, Tensor]]:
         """Residuals r and their Jacobian J, some at a time, such that J' r is the gradient of the loss."""
         weights, (_, trust, errors), points = self._weights, self._shaped(vector), self._predict(vector)[1]
-        field, (steps, stages, _, count), (marks, n) = weights.field(vector), points.shape, self.sizes.shape
-        roots = (trust * self._counted / self._valid.sum(dim=(1, 2))).sqrt()[:, None, None] * self._valid
+        field, (steps, _, _, count), (marks, n) = weights.field(vector), points.shape, self.sizes.shape
+        roots = (trust * self._counted / self._valid.sum(dim=1)).sqrt()[:, None] * self._valid
         timing, width = vector[weights.timing], n + self._commands.shape[1]
         acting = [
             weights.acting(self._commands, timing + nudge) for nudge in _NUDGE * torch.eye(3, 2, dtype=timing.dtype)
         ]
         by_timing = ((torch.stack(acting[:2]) - acting[2]) / _NUDGE).to(dtype)
-        chunk = max(
-            8,
-            _CHUNK // (marks * n * max(len(vector), steps * stages * max(points.shape[2], weights.trace.hidden // 2))),
-        )
-        for part in (slice(first, first + chunk) for first in range(0, count, chunk)):
-            slopes, basis = field.linearised(points[..., part].flatten(0, 1).contiguous(), dtype)
-            seeds = torch.diag_embed(roots[part] / self.sizes).to(dtype)
-            adjoint, pulled = torch.zeros_like(seeds).flatten(1, 2), []
-            for step in range(steps, 0, -1):
-                if step in self._marks:
-                    adjoint.unflatten(1, (marks, n))[:, self._marks.index(step)] = seeds[:, self._marks.index(step)]
-                adjoint, stage_pulls = field.pull_back(adjoint, slopes[(step - 1) * stages : step * stages], weights.dt)
-                pulled.append(stage_pulls[..., n:])
-            by_input, by_outputs, by_constants = torch.cat(pulled[::-1]).tensor_split(
-                [width - n, width - n + len(field.outer)], 3
+        ends = [mark * self._parts - 1 for mark in self._marks]
+        for part in (slice(first, first + _CHUNK) for first in range(0, count, _CHUNK)):
+            slopes, basis = field.linearised(points[..., part].contiguous(), weights.dt, dtype)
+            seeds = torch.diag_embed(roots[part] / self.sizes).permute(1, 2, 3, 0).to(dtype)
+            pulls = [seeds.new_zeros(1, marks * n, n, seeds.shape[3])]
+            for index in reversed(range(len(slopes))):
+                if index in ends:
+                    pulls[-1][0, :, :n].unflatten(0, (marks, n))[ends.index(index)] = seeds[ends.index(index)]
+                pulls.append(field.times(pulls[-1], slopes[index : index + 1]))
+            by_input, by_outputs, by_constants = torch.cat(pulls[:0:-1]).tensor_split(
+                [n, width, width + len(field.outer)], 2
+            )[1:]
+            by_input = by_input.unflatten(0, (steps, -1)).sum(1)
+            columns = (
+                by_constants.sum(0).permute(2, 0, 1),
+                torch.einsum("srib,tsib->brt", by_input, by_timing[..., part]),
             )
-            by_input = by_input.unflatten(0, (steps, stages)).sum(1)
-            columns = by_constants.sum(0), torch.einsum("sbri,tsib->brt", by_input, by_timing[..., part])
-            networks = weights.slopes(field, by_outputs.permute(1, 2, 3, 0).contiguous(), basis.transpose(0, 1))
+            networks = weights.slopes(
+                field, by_outputs.permute(3, 1, 2, 0).contiguous(), basis.permute(2, 0, 1).contiguous()
+            )
             jacobian = torch.cat([*columns, *networks], 2)
             jacobian[~(jacobian.abs().amax(dim=(1, 2)) < 1e15)] = 0  # a window that diverged
             yield (roots[part] * errors[part]).flatten().to(dtype), jacobian.flatten(0, 1)

@@ -16,11 +16,11 @@ from rl_control.models.pinn.penalties import Penalties
 from rl_control.models.pinn.predictions import Predictions
 from rl_control.models.pinn.weights import Weights
 
-_STIFFEST, _LOOSEST, _EASING = 100.0, 0.01, 0.2  # the prior's precision on outer weights, and its factor each round
+_STIFFEST, _LOOSEST, _EASING = 25.0, 0.01, 0.2  # the prior's precision on outer weights, and its factor each round
 _FROZEN = 1e12
 _PENALTIES = 0.1, 3.0, 300.0  # the constraints' weight against the data's: at first, its factor each round, at most
-_ITERATIONS, _PATIENCE = 6, 3  # steps a round, and rounds without progress
-_PROGRESS = 0.005  # nats for each number predicted
+_ITERATIONS, _PATIENCE = 6, 3  # steps a round, and rounds of free networks without progress
+_PROGRESS = 0.3  # over the root of the observations: a gain in validation that is more than luck
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,8 @@ def train(first: Problem, predictions: Predictions, validation: Predictions) -> 
         if problem.penalties.active:
             problem.penalties.tighten(vector, share * problem.data_weight(vector))
         vector = problem.descend(vector, _ITERATIONS)
-        score, waited = validation.rescale(vector), waited + 1
-        if score < best[0] - _PROGRESS:
+        score, waited = validation.rescale(vector), waited + (stiffness <= 1)
+        if score < best[0] - _PROGRESS / validation.observations**0.5:
             best, waited = (score, problem, vector), 0
         if waited >= _PATIENCE:
             break

@@ -70,7 +70,9 @@ class Weights:
                 basis[..., hidden],
                 basis[..., self.trace.hidden :][..., features],
             )
-            by_units = (field.outer[outputs, hidden].T.to(basis.dtype) @ pulls) * (1 - units**2).mT[:, None]
-            inner.append((by_units.flatten(1, 2) @ inputs).reshape(count, rows, units.shape[2] * inputs.shape[2]))
+            by_inner = ((1 - units**2)[..., None] * inputs[:, :, None]).flatten(2)
+            outer_weights = field.outer[outputs, hidden].to(basis.dtype).repeat_interleave(inputs.shape[2], dim=1)
+            through = (by_inner[:, None] * outer_weights[:, None]).flatten(1, 2)
+            inner.append(pulls.flatten(2) @ through)
             outer.append((pulls.reshape(count, -1, calls) @ torch.cat([units, inputs], 2)).reshape(count, rows, -1))
         return inner + outer

@@ -1,0 +1,81 @@
+"""The time to fit the real cart-pole, beside the same model through torchdiffeq and Adam, to one validation error."""
+
+import time
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+from benchmarks.model_peers import through_torchdiffeq
+from benchmarks.pinn_reference import field_of
+from benchmarks.real_data import DATA, SETS
+from rl_control.experiment.recorded import episodes_in
+from rl_control.experiment.scenario import load_for_fitting
+from rl_control.models import windows
+from rl_control.models.pinn.fitter import structure_of
+from rl_control.models.pinn.identification import prepared
+from rl_control.models.pinn.predictions import Predictions
+from rl_control.models.pinn.training import Problem, train
+
+PATIENCE = 15  # times our own, after which the peer is stopped
+STEPS, SHORT = 50, 7
+
+
+def with_adam(structure, weights, training, validation: Predictions, goal: float, rate: float, seconds: float):
+    """Short windows for the first third of the time, as ours has. The time spent on validation is not counted."""
+    vector, spent, best = weights.start.clone().requires_grad_(), 0.0, np.inf
+    optimiser = torch.optim.Adam([vector], rate)
+    cuts = {
+        steps: [
+            torch.tensor(part)
+            for part in windows.cut(windows.starts(training, max(1, steps // 8), 1, 600), steps, weights.memory)
+        ]
+        for steps in (SHORT, STEPS)
+    }
+    for update in range(1, 10**6):
+        started, (states, commands, valid) = time.process_time(), cuts[SHORT if spent < seconds / 3 else STEPS]
+        inputs = weights.acting(commands, vector.detach()[weights.timing])
+        errors = through_torchdiffeq(field_of(structure, weights, vector), states[0], inputs, weights.dt) - states[1:]
+        squares = (errors * valid[1:, None]).square().mean(dim=0)
+        optimiser.zero_grad()
+        torch.log1p(squares / (4 * squares.detach().quantile(2 / 3, dim=1, keepdim=True))).mean().backward()
+        optimiser.step()
+        spent += time.process_time() - started
+        if update % 5 == 0:
+            best = min(best, validation.rescale(vector.detach().clone()))
+        if best <= goal or spent > seconds:
+            break
+    return spent, best
+
+
+def main() -> None:
+    if not DATA.exists():
+        return print("skipped: ../shared is absent")
+    torch.set_num_threads(1)
+    scenario = load_for_fitting("quanser_cartpole")
+    episodes = episodes_in([DATA / path for path in SETS["quanser_cartpole"][0]], scenario, len)
+    structure, (training, held) = structure_of(scenario.plant, scenario.model), windows.split(episodes, STEPS)
+    with threadpool_limits(1):
+        for _ in range(2):  # the first loads the kernels
+            started = time.process_time()
+            with torch.inference_mode():
+                weights, penalties = prepared(structure, episodes, scenario.task.dt)
+                first, validation = (
+                    Problem(weights, Predictions(weights, training, SHORT), penalties, 1.0),
+                    Predictions(weights, held, STEPS),
+                )
+                goal = validation.rescale(train(first, Predictions(weights, training, STEPS), validation)[1])
+            own = time.process_time() - started
+        print(f"ours: a validation score of {goal:.3f} in {own:.1f} s")
+        weights = prepared(structure, episodes, scenario.task.dt)[0]
+        for rate in (0.01, 0.03, 0.1):
+            spent, best = with_adam(
+                structure, weights, training, Predictions(weights, held, STEPS), goal, rate, PATIENCE * own
+            )
+            print(
+                f"torchdiffeq, Adam at {rate}: {best:.3f} in {spent:.1f} s, {'over ' * (best > goal)}{spent / own:.1f}x"
+            )
+
+
+if __name__ == "__main__":
+    main()

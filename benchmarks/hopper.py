@@ -1,0 +1,182 @@
+"""Gymnasium's Hopper, with its mass matrix known, and its actuation and contact forces learned under constraints.
+
+The plant and the structure here are what a user would write.
+"""
+
+import math
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+
+import gymnasium
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+from benchmarks import model_peers
+from benchmarks.common import FIRST_SEED
+from benchmarks.model_peers import Data, errors_of, ours, scored_windows
+from rl_control.core.arrays import rms
+from rl_control.core.channels import Channels, Input, Joint
+from rl_control.core.episode import Episode
+from rl_control.models.pinn.fitter import PinnFitter
+from rl_control.models.pinn.mechanisms import MassMatrix
+from rl_control.models.pinn.settings import PinnSettings
+from rl_control.models.pinn.structure import Network
+from rl_control.plants.base import Plant
+
+DT, HORIZON, FRICTION = 0.008, 12, 2.0
+MOTORS, ENDS = ("thigh", "leg", "foot"), ("heel", "toe")
+
+
+@cache
+def geometry():
+    """MuJoCo's model at its reference pose: each link's joint and centre (forward, up), and the ends of the foot."""
+    env = gymnasium.make("Hopper-v5", reset_noise_scale=0).unwrapped
+    env.reset()
+    model, data, foot = env.model, env.data, env.model.geom("foot_geom")
+    along = data.geom_xmat[foot.id].reshape(3, 3)[::2, 2] * foot.size[1]
+    ends = sorted((data.geom_xpos[foot.id, ::2] + side * along).tolist() for side in (-1, 1))
+    return model, data.xanchor[2:, ::2].copy(), data.xipos[1:, ::2].copy(), np.array(ends), float(foot.size[0])
+
+
+def located(position, link, point, xp):
+    """Where a point of a link is, and its derivatives by each joint: each as (forward, up)."""
+    model, joints = geometry()[:2]
+    signs, angle, pivots = model.jnt_axis[2:, 1].tolist(), 0, [(position[0], position[1])]
+    for index, target in enumerate([*joints[1 : link + 1], point]):
+        angle, (x, z) = angle + signs[index] * position[2 + index], (target - joints[index]).tolist()
+        cos, sin = xp.cos(angle), xp.sin(angle)
+        pivots.append((pivots[-1][0] + cos * x + sin * z, pivots[-1][1] - sin * x + cos * z))
+    (x, z), turns = pivots.pop(), [(0, 0)] * 4
+    turns[: link + 1] = [
+        (sign * (z - pivot[1]), sign * (pivot[0] - x)) for sign, pivot in zip(signs, pivots, strict=False)
+    ]
+    return (x, z), [(1, 0), (0, 1), *turns]
+
+
+class Hopper(Plant):
+    @property
+    def channels(self):
+        joints = Joint("x", False), Joint("z", False), *(Joint(name, True) for name in ("torso", *MOTORS))
+        return Channels(joints, tuple(Input(name, 1.0) for name in MOTORS))
+
+    def mass_matrix(self, position, xp):
+        model, _, centres = geometry()[:3]
+        matrix = np.diag(model.dof_armature).tolist()
+        for link, centre in enumerate(centres):
+            moves, spins = located(position, link, centre, xp)[1], [0, 0, *model.jnt_axis[2 : 3 + link, 1], 0, 0, 0]
+            for i, j in np.ndindex(6, 6):
+                matrix[i][j] += model.body_mass[1 + link] * (moves[i][0] * moves[j][0] + moves[i][1] * moves[j][1])
+                matrix[i][j] += model.body_inertia[1 + link, 1] * spins[i] * spins[j]
+        return matrix
+
+    def acceleration(self, position, velocity, effort, xp):
+        raise NotImplementedError("MuJoCo is the simulator")
+
+    def skeleton(self, position, xp):
+        return [located(position, link, centre, xp)[0] for link, centre in enumerate(geometry()[2])]
+
+
+def closeness(gap, width, xp):
+    return (1 - xp.tanh(gap / width)) / 2
+
+
+class Contacts(MassMatrix):
+    """Gravity follows from the mass matrix. Each end of the foot has a force while it is near the ground."""
+
+    def constants(self):
+        return {}
+
+    def _ends(self, position, velocity, xp):
+        for name, point in zip(ENDS, geometry()[3], strict=True):
+            (_, height), moves = located(position, 3, point, xp)
+            speeds = [sum(move[axis] * speed for move, speed in zip(moves, velocity, strict=True)) for axis in (0, 1)]
+            yield name, height - geometry()[4], speeds, moves
+
+    def networks(self, state, inputs, xp):
+        networks, (position, velocity) = {}, (state[:6], state[6:])
+        for name, height, (slip, rise), _ in self._ends(position, velocity, xp):
+            near = [xp.tanh(height / 0.02), xp.tanh(slip / 0.3), slip, rise]
+            networks[name] = Network([*near, *position[2:], *velocity[2:], *inputs], 2)
+        for index, name in enumerate(MOTORS):
+            angle, speed, (low, high) = position[3 + index], velocity[3 + index], geometry()[0].jnt_range[3 + index]
+            stops = [(closeness(gap, 0.003, xp), gap) for gap in (angle - low, high - angle)[name != "foot" :]]
+            felt = [shut * value for shut, gap in stops for value in (1, gap, speed, inputs[index])]
+            networks[name] = Network([inputs[index], speed, *felt], width=0.25)
+        return networks
+
+    def forces(self, position, velocity, inputs, terms, xp):
+        forces = [-9.81 * row[1] for row in self.plant.mass_matrix(position, xp)]
+        for index, name in enumerate(MOTORS):
+            forces[3 + index] += terms[name][0]
+        for name, height, _, moves in self._ends(position, velocity, xp):
+            along, normal = (closeness(height - 0.002, 0.002, xp) * part for part in terms[name])
+            forces = [force + move[0] * along + move[1] * normal for force, move in zip(forces, moves, strict=True)]
+        return forces
+
+    def constraints(self, state, inputs, terms_at, xp):
+        terms = terms_at(state, inputs)
+        pairs = [
+            [closeness(height - 0.002, 0.002, xp) * part for part in terms[name]]
+            for name, height, *_ in self._ends(state[:6], state[6:], xp)
+        ]
+        cone = [FRICTION * normal + side * along for along, normal in pairs for side in (-1, 1)]
+        return {"normal force": (0, [normal for _, normal in pairs], math.inf), "friction cone": (0, cone, math.inf)}
+
+
+def trajectories(count, seed):
+    """Up to 0.8 s, or until Gymnasium ends it, under noisy position control about a random crouch."""
+    env, rng, episodes = gymnasium.make("Hopper-v5").unwrapped, np.random.default_rng(seed), []
+    for _ in range(count):
+        env.reset(seed=int(rng.integers(2**31)))
+        states, inputs, noise, over = [env.state_vector()], [], np.zeros(3), False
+        crouch = rng.uniform(0, 0.3) * np.array([-0.5, -1, 0.5])
+        while not over and len(inputs) < 100:
+            noise = 0.8 * noise + 0.25 * rng.standard_normal(3)
+            inputs.append(np.clip(2 * (crouch - states[-1][3:6]) - 0.1 * states[-1][9:] + noise, -1, 1))
+            over = env.step(inputs[-1])[2]
+            states.append(env.state_vector())
+        episodes.append(Episode(np.array(states), np.array(inputs), np.array(states), recorded=True))
+    return episodes
+
+
+def score(name, amount, seed, **changes):
+    torch.set_num_threads(1)
+    episodes, plant, started, note = trajectories(amount, seed), Hopper(), time.perf_counter(), ""
+    with threadpool_limits(1):
+        if name.startswith("contacts"):
+            fitter = PinnFitter(plant.channels, DT)
+            settings = {
+                "knowledge": "benchmarks.hopper:Contacts",
+                "horizon": 4 * DT,
+                "max_delay": 0,
+                "max_step": DT / 2,
+            }
+            settings |= {"constrained": name == "contacts", "windows": 1200, "collocation": 2000}
+            fitter.plant = plant
+            model = fitter.fit(episodes, PinnSettings(**settings | changes))
+            predict = ours(model)
+            note = "".join(
+                f"; {key} violated by {one['mean']:.2g} N" for key, one in model.findings["violations"].items()
+            )
+        else:
+            predict = getattr(model_peers, name)(Data(episodes, plant.space, DT, HORIZON))
+    errors = errors_of(predict, scored_windows(trajectories(100, seed + 500), HORIZON, 4))
+    return (
+        f"{name}, {amount} trajectories ({sum(one.steps for one in episodes) * DT:.1f} s): positions {rms(errors[:6]):.4f}, "
+        f"velocities {rms(errors[6:]):.3f}{note}; {time.perf_counter() - started:.0f} s"
+    )
+
+
+def main(seed):
+    cases = [("contacts", 3), ("contacts", 10), ("contacts, unconstrained", 10), ("sindy", 100)]
+    cases += [("neural_ode", amount) for amount in (10, 30, 100)]
+    with ProcessPoolExecutor(2) as pool:
+        for line in pool.map(score, *zip(*cases, strict=True), [seed] * len(cases)):
+            print(line)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else FIRST_SEED)
