@@ -92,6 +92,12 @@ class Contacts(MassMatrix):
     def _ends(self, position, velocity, xp):
         for name, point in zip(ENDS, geometry()[3], strict=True):
             (_, height), moves = located(position, 3, point, xp)
+            rolling = [
+                0,
+                0,
+                *(geometry()[4] * geometry()[0].jnt_axis[2:, 1]),
+            ]  # it touches at the bottom of its rounding
+            moves = [(forward - roll, up) for (forward, up), roll in zip(moves, rolling, strict=True)]
             speeds = [sum(move[axis] * speed for move, speed in zip(moves, velocity, strict=True)) for axis in (0, 1)]
             yield name, height - geometry()[4], speeds, moves
 

@@ -28,8 +28,8 @@ PEERS = {"neural ODE": model_peers.neural_ode, "PySINDy": model_peers.sindy}
 
 
 def true_field(state: Array, torques: Array) -> Array:
-    """With a drag that the plant's equations do not have, so that friction must be learned."""
-    drag = 0.004 * state[2:] * np.abs(state[2:])
+    """With a drag and a Stribeck hump that the plant's equations lack, so that friction must be learned."""
+    drag = 0.004 * state[2:] * np.abs(state[2:]) + 0.03 * state[2:] / (1 + state[2:] ** 2)
     return np.vstack([state[2:], TRUTH.acceleration(state[:2], state[2:], torques - drag, np)])
 
 

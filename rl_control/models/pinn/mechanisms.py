@@ -67,7 +67,9 @@ class Forced(Mechanism):
     def networks(self, state: Any, inputs: Any, xp: ModuleType) -> dict[str, Network]:
         joints = self.plant.channels.joints
         networks = {
-            f"{joint.name}.friction": Network([speed, xp.tanh(speed / _SLIPS[joint.angular])], size=0.05, width=0.25)
+            f"{joint.name}.friction": Network(
+                [speed, speed * xp.sqrt(speed**2 + 1e-4), xp.tanh(speed / _SLIPS[joint.angular])], size=0.05, width=0.25
+            )
             for joint, speed in zip(joints, state[len(joints) :], strict=True)
         }
         if self.settings.residual:

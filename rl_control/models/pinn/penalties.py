@@ -1,7 +1,7 @@
 """Constraints on collocation points, by an augmented Lagrangian, as more rows of the least-squares problem.
 
 With c a constraint's value, m its multiplier and w the weight, the penalty is w d^2 / 2, where d is the distance from
-c + m / w to the allowed range. That serves equalities and inequalities alike, and never rewards slack.
+c, shifted by m / w, to the allowed range. That serves equalities and inequalities alike, and never rewards slack.
 """
 
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class Penalties:
         self._box = np.quantile(data, [0.002, 0.998], axis=1)
         self._box += np.outer([-_MARGIN, _MARGIN], self._box[1] - self._box[0])
         self.active = bool(self._relations.names) and weights.trace.settings.constrained
-        self._points, self.weight, self._multipliers = (
+        self._points, self.weight, self._shifts = (
             self._draw(weights.trace.settings.collocation),
             0.0,
             torch.zeros(()),
@@ -54,7 +54,7 @@ class Penalties:
         return values - values.clip(self._least, self._greatest)
 
     def _shifted(self, table: Tensor) -> Tensor:
-        return self._excess(table[..., 0] + self._multipliers / self.weight)
+        return self._excess(table[..., 0] + self._shifts)
 
     def loss(self, vector: Tensor) -> float:
         return (
@@ -80,9 +80,9 @@ class Penalties:
 
     def tighten(self, vector: Tensor, weight: float) -> None:
         """Update the multipliers, and go on with `weight` for all the points together."""
-        if self.weight:
-            self._multipliers = self.weight * self._shifted(self._table(vector, self._points)[0])
-        self.weight = weight / self._points.shape[2] * self.active
+        before, self.weight = self.weight, weight / self._points.shape[2]
+        if before:  # if the weight falls, the multipliers fall with it, or they would overwhelm the data
+            self._shifts = self._shifted(self._table(vector, self._points)[0]) * min(1.0, before / self.weight)
 
     def violations(self, vector: Tensor) -> dict[str, dict[str, float]]:
         """On fresh points, in each constraint's own unit."""

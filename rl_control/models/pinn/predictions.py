@@ -13,7 +13,9 @@ from rl_control.models.pinn.weights import Weights
 _MARKS = 4  # steps of each window at which the error counts; those between add little but work
 _OVERLAP = 8  # most windows over any one step
 _TAILS = 4.0  # degrees of freedom of the Student's t that a window's error is taken to follow
-_OUTLYING = 3.0  # sizes; a window in which most states are off by more was disturbed, and is soon ignored
+# A window was disturbed, and is soon ignored, if most states are off by both this many sizes and this share of their move.
+_OUTLYING, _GROSS = 3.0, 0.15
+_WORST = 6.0  # the loss of such a window
 _LOST = 1e6  # times a state's range, the error of a prediction that diverged
 _CHUNK = 32  # windows at a time, so that their derivatives stay in the cache
 _NUDGE = 1e-5
@@ -56,11 +58,13 @@ class Predictions:
         squares = self._predict(vector)[0].square().masked_fill(~self._valid, torch.nan)
         typical = squares.nanquantile(2 / 3, dim=0) if self._robust else squares.nanmean(dim=0)
         self.sizes = typical.nan_to_num(1.0).sqrt() + 1e-7 * self._range
-        self._belief = torch.ones(())
+        self._belief = torch.ones((), dtype=torch.float64)
         losses, _, errors = self._shaped(vector)
         if self._robust:
-            usual = (errors.square().sum(dim=1) / self._valid.sum(dim=1)).quantile(0.5, dim=1, keepdim=True)
-            self._belief = 1 / (1 + (usual / _OUTLYING**2) ** 2)
+            moves = (self._targets - self._starts.T[:, None]) * self._valid / self.sizes
+            bearable = (_OUTLYING**2 * self._valid + (_GROSS * moves) ** 2).sum(dim=1)
+            self._belief = 1 / (1 + (errors.square().sum(dim=1) / bearable).quantile(0.5, dim=1, keepdim=True) ** 2)
+            losses = torch.lerp(losses.clip(max=_WORST), losses, self._belief)  # explaining an outlier earns nothing
         return float(self.sizes.log().mean() + losses.mean() / 2)
 
     def _shaped(self, vector: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -18,7 +18,7 @@ from rl_control.models.pinn.weights import Weights
 
 _STIFFEST, _LOOSEST, _EASING = 25.0, 0.01, 0.2  # the prior's precision on outer weights, and its factor each round
 _FROZEN = 1e12
-_PENALTIES = 0.1, 3.0, 300.0  # the constraints' weight against the data's: at first, its factor each round, at most
+_PENALTIES = 0.1, 2.0, 30.0  # the constraints' weight against the data's: at first, its factor each round, at most
 _ITERATIONS, _PATIENCE = 6, 3  # steps a round, and rounds of free networks without progress
 _PROGRESS = 0.3  # over the root of the observations: a gain in validation that is more than luck
 
@@ -70,33 +70,40 @@ class Problem:
                 break
         return vector
 
-    def data_weight(self, vector: Tensor) -> float:
-        """How much the predictions resist a change of a network's output."""
+    def tightened(self, vector: Tensor, share: float) -> "Problem":
+        """With new multipliers, and a weight that is `share` of how much the data resist a change of a network."""
+        if not self.penalties.active:
+            return self
         self.predictions.rescale(vector)
         squares = sum(
             rows[:, self.weights.outer].square().sum(0) for _, rows in self.predictions.rows(vector, torch.float32)
         )
-        return float(torch.as_tensor(squares).mean().nan_to_num()) + 1.0
+        penalties = copy(self.penalties)
+        penalties.tighten(vector, share * (float(torch.as_tensor(squares).mean().nan_to_num()) + 1))
+        return replace(self, penalties=penalties)
 
 
 def train(first: Problem, predictions: Predictions, validation: Predictions) -> tuple[Problem, Tensor]:
     """The best round's problem and weights. `first` has short predictions, which have fewer false minima."""
     weights, settings = first.weights, first.weights.trace.settings
-    first = replace(first, stiffness=_FROZEN if all(size < 1 for size in weights.trace.sizes) else 1.0)
-    vector = first.descend(weights.start, 3 * _ITERATIONS)
+    frozen, share = all(size < 1 for size in weights.trace.sizes), _PENALTIES[0]
+    first = replace(first, stiffness=_FROZEN if frozen else 1.0)
+    vector = weights.start
+    for _ in range(3):
+        first = first if frozen else first.tightened(vector, share)
+        vector = first.descend(vector, _ITERATIONS)
     if weights.guesses[0]:
         delays = np.linspace(0.02, 1, 12) * weights.longest_delay
         scan = [vector, *(weights.with_delay(vector, delay) for delay in delays)]
         vector = first.descend(min(scan, key=first.predictions.loss), _ITERATIONS)
     problem = replace(first, predictions=predictions)
-    vector = problem.descend(vector, 2 * _ITERATIONS)
-    frozen, share = first.stiffness == _FROZEN, _PENALTIES[0]
+    for _ in range(2):
+        problem = problem if frozen else problem.tightened(vector, share)
+        vector = problem.descend(vector, _ITERATIONS)
     best = validation.rescale(vector) if frozen or not problem.penalties.active else np.inf, problem, vector
     stiffness, waited = _STIFFEST if frozen else 1.0, 0
     for _ in range(settings.rounds if weights.trace.blocks else 0):
-        problem = replace(problem, stiffness=stiffness, penalties=copy(problem.penalties))
-        if problem.penalties.active:
-            problem.penalties.tighten(vector, share * problem.data_weight(vector))
+        problem = replace(problem, stiffness=stiffness).tightened(vector, share)
         vector = problem.descend(vector, _ITERATIONS)
         score, waited = validation.rescale(vector), waited + (stiffness <= 1)
         if score < best[0] - _PROGRESS / validation.observations**0.5:
