@@ -28,9 +28,7 @@ def main(name: str, case: str) -> None:
     start = np.log([30.0, 10.0, 400.0, 35.0, 3.0, 2.0, 100.0])
     simplex = np.vstack([start, start + 0.6 * np.eye(len(start))])
     best = minimize(cost, start, method="Nelder-Mead", options={"initial_simplex": simplex, "maxfev": 150})
-    print(
-        f"{name}, {case}: {np.exp(best.x).round(2).tolist()}, from {np.exp(cost(start)):.4f} m to {np.exp(best.fun):.4f} m"
-    )
+    print(f"{name}, {case}: {np.exp(best.x).round(3).tolist()}, {np.exp(best.fun):.4f} m")
 
 
 if __name__ == "__main__":

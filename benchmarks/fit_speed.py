@@ -1,4 +1,4 @@
-"""The time to fit the real cart-pole, beside the same model through torchdiffeq and Adam, to one validation error."""
+"""The time to reach our best validation error on real data, beside the same model through torchdiffeq and Adam."""
 
 import time
 
@@ -15,13 +15,33 @@ from rl_control.models import windows
 from rl_control.models.pinn.fitter import structure_of
 from rl_control.models.pinn.identification import prepared
 from rl_control.models.pinn.predictions import Predictions
+from rl_control.models.pinn.structure import Structure
 from rl_control.models.pinn.training import Problem, train
+from rl_control.models.pinn.weights import Weights
 
 PATIENCE = 15  # times our own, after which the peer is stopped
 STEPS, SHORT = 50, 7
 
 
-def with_adam(structure, weights, training, validation: Predictions, goal: float, rate: float, seconds: float):
+class Watched(Predictions):
+    """Notes when each score was reached."""
+
+    log: list[tuple[float, float]]
+
+    def rescale(self, vector: torch.Tensor) -> float:
+        self.log.append((super().rescale(vector), time.process_time()))
+        return self.log[-1][0]
+
+
+def with_adam(
+    structure: Structure,
+    weights: Weights,
+    training: list[windows.Piece],
+    validation: Predictions,
+    goal: float,
+    rate: float,
+    seconds: float,
+) -> tuple[float, float]:
     """Short windows for the first third of the time, as ours has. The time spent on validation is not counted."""
     vector, spent, best = weights.start.clone().requires_grad_(), 0.0, np.inf
     optimiser = torch.optim.Adam([vector], rate)
@@ -48,33 +68,39 @@ def with_adam(structure, weights, training, validation: Predictions, goal: float
     return spent, best
 
 
+def compare(name: str) -> None:
+    scenario = load_for_fitting(name, {"task.dt": 0.01})
+    episodes = episodes_in([DATA / path for path in SETS[name][0]], scenario, len)
+    structure, (training, held) = structure_of(scenario.plant, scenario.model), windows.split(episodes, STEPS)
+    for _ in range(2):  # the first loads the kernels
+        started = time.process_time()
+        with torch.inference_mode():
+            weights, penalties = prepared(structure, episodes, scenario.task.dt)
+            first, validation = (
+                Problem(weights, Predictions(weights, training, SHORT), penalties, 1.0),
+                Watched(weights, held, STEPS),
+            )
+            validation.log = []
+            goal = validation.rescale(train(first, Predictions(weights, training, STEPS), validation)[1])
+    own = next(when for score, when in validation.log if score <= goal + 1e-9) - started
+    print(f"{name}: a validation score of {goal:.3f} in {own:.2f} s")
+    weights = prepared(structure, episodes, scenario.task.dt)[0]
+    for rate in (0.03, 0.1, 0.3):
+        spent, best = with_adam(
+            structure, weights, training, Predictions(weights, held, STEPS), goal, rate, PATIENCE * own
+        )
+        print(
+            f"  torchdiffeq, Adam at {rate}: {best:.3f} in {spent:.1f} s, {'over ' * (best > goal)}{spent / own:.1f}x"
+        )
+
+
 def main() -> None:
     if not DATA.exists():
         return print("skipped: ../shared is absent")
     torch.set_num_threads(1)
-    scenario = load_for_fitting("quanser_cartpole")
-    episodes = episodes_in([DATA / path for path in SETS["quanser_cartpole"][0]], scenario, len)
-    structure, (training, held) = structure_of(scenario.plant, scenario.model), windows.split(episodes, STEPS)
     with threadpool_limits(1):
-        for _ in range(2):  # the first loads the kernels
-            started = time.process_time()
-            with torch.inference_mode():
-                weights, penalties = prepared(structure, episodes, scenario.task.dt)
-                first, validation = (
-                    Problem(weights, Predictions(weights, training, SHORT), penalties, 1.0),
-                    Predictions(weights, held, STEPS),
-                )
-                goal = validation.rescale(train(first, Predictions(weights, training, STEPS), validation)[1])
-            own = time.process_time() - started
-        print(f"ours: a validation score of {goal:.3f} in {own:.1f} s")
-        weights = prepared(structure, episodes, scenario.task.dt)[0]
-        for rate in (0.01, 0.03, 0.1):
-            spent, best = with_adam(
-                structure, weights, training, Predictions(weights, held, STEPS), goal, rate, PATIENCE * own
-            )
-            print(
-                f"torchdiffeq, Adam at {rate}: {best:.3f} in {spent:.1f} s, {'over ' * (best > goal)}{spent / own:.1f}x"
-            )
+        compare("quanser_cartpole")
+        compare("dfki_double_pendulum")
 
 
 if __name__ == "__main__":

@@ -6,8 +6,11 @@ The plant and the structure here are what a user would write.
 import math
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
+from types import ModuleType
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -17,13 +20,13 @@ from threadpoolctl import threadpool_limits
 from benchmarks import model_peers
 from benchmarks.common import FIRST_SEED
 from benchmarks.model_peers import Data, errors_of, ours, scored_windows
-from rl_control.core.arrays import rms
+from rl_control.core.arrays import Array, rms
 from rl_control.core.channels import Channels, Input, Joint
 from rl_control.core.episode import Episode
 from rl_control.models.pinn.fitter import PinnFitter
 from rl_control.models.pinn.mechanisms import MassMatrix
 from rl_control.models.pinn.settings import PinnSettings
-from rl_control.models.pinn.structure import Network
+from rl_control.models.pinn.structure import Constant, Constraints, Network, Terms, TermsAt
 from rl_control.plants.base import Plant
 
 DT, HORIZON, FRICTION = 0.008, 12, 2.0
@@ -31,7 +34,7 @@ MOTORS, ENDS = ("thigh", "leg", "foot"), ("heel", "toe")
 
 
 @cache
-def geometry():
+def geometry() -> tuple[Any, Array, Array, Array, float]:
     """MuJoCo's model at its reference pose: each link's joint and centre (forward, up), and the ends of the foot."""
     env = gymnasium.make("Hopper-v5", reset_noise_scale=0).unwrapped
     env.reset()
@@ -41,7 +44,7 @@ def geometry():
     return model, data.xanchor[2:, ::2].copy(), data.xipos[1:, ::2].copy(), np.array(ends), float(foot.size[0])
 
 
-def located(position, link, point, xp):
+def located(position: Any, link: int, point: Array, xp: ModuleType) -> tuple[Any, list[Any]]:
     """Where a point of a link is, and its derivatives by each joint: each as (forward, up)."""
     model, joints = geometry()[:2]
     signs, angle, pivots = model.jnt_axis[2:, 1].tolist(), 0, [(position[0], position[1])]
@@ -58,11 +61,11 @@ def located(position, link, point, xp):
 
 class Hopper(Plant):
     @property
-    def channels(self):
+    def channels(self) -> Channels:
         joints = Joint("x", False), Joint("z", False), *(Joint(name, True) for name in ("torso", *MOTORS))
         return Channels(joints, tuple(Input(name, 1.0) for name in MOTORS))
 
-    def mass_matrix(self, position, xp):
+    def mass_matrix(self, position: Any, xp: ModuleType) -> list[list[Any]]:
         model, _, centres = geometry()[:3]
         matrix = np.diag(model.dof_armature).tolist()
         for link, centre in enumerate(centres):
@@ -72,24 +75,24 @@ class Hopper(Plant):
                 matrix[i][j] += model.body_inertia[1 + link, 1] * spins[i] * spins[j]
         return matrix
 
-    def acceleration(self, position, velocity, effort, xp):
+    def acceleration(self, position: Any, velocity: Any, effort: Any, xp: ModuleType) -> list[Any]:
         raise NotImplementedError("MuJoCo is the simulator")
 
-    def skeleton(self, position, xp):
+    def skeleton(self, position: Any, xp: ModuleType) -> list[Any]:
         return [located(position, link, centre, xp)[0] for link, centre in enumerate(geometry()[2])]
 
 
-def closeness(gap, width, xp):
+def closeness(gap: Any, width: float, xp: ModuleType) -> Any:
     return (1 - xp.tanh(gap / width)) / 2
 
 
 class Contacts(MassMatrix):
     """Gravity follows from the mass matrix. Each end of the foot has a force while it is near the ground."""
 
-    def constants(self):
+    def constants(self) -> dict[str, Constant]:
         return {}
 
-    def _ends(self, position, velocity, xp):
+    def _ends(self, position: Any, velocity: Any, xp: ModuleType) -> Iterator[tuple[str, Any, list[Any], list[Any]]]:
         for name, point in zip(ENDS, geometry()[3], strict=True):
             (_, height), moves = located(position, 3, point, xp)
             rolling = [
@@ -101,7 +104,7 @@ class Contacts(MassMatrix):
             speeds = [sum(move[axis] * speed for move, speed in zip(moves, velocity, strict=True)) for axis in (0, 1)]
             yield name, height - geometry()[4], speeds, moves
 
-    def networks(self, state, inputs, xp):
+    def networks(self, state: Any, inputs: Any, xp: ModuleType) -> dict[str, Network]:
         networks, (position, velocity) = {}, (state[:6], state[6:])
         for name, height, (slip, rise), _ in self._ends(position, velocity, xp):
             near = [xp.tanh(height / 0.02), xp.tanh(slip / 0.3), slip, rise]
@@ -113,7 +116,7 @@ class Contacts(MassMatrix):
             networks[name] = Network([inputs[index], speed, *felt], width=0.25)
         return networks
 
-    def forces(self, position, velocity, inputs, terms, xp):
+    def forces(self, position: Any, velocity: Any, inputs: Any, terms: Terms, xp: ModuleType) -> list[Any]:
         forces = [-9.81 * row[1] for row in self.plant.mass_matrix(position, xp)]
         for index, name in enumerate(MOTORS):
             forces[3 + index] += terms[name][0]
@@ -122,7 +125,7 @@ class Contacts(MassMatrix):
             forces = [force + move[0] * along + move[1] * normal for force, move in zip(forces, moves, strict=True)]
         return forces
 
-    def constraints(self, state, inputs, terms_at, xp):
+    def constraints(self, state: Any, inputs: Any, terms_at: TermsAt, xp: ModuleType) -> Constraints:
         terms = terms_at(state, inputs)
         pairs = [
             [closeness(height - 0.002, 0.002, xp) * part for part in terms[name]]
@@ -132,7 +135,7 @@ class Contacts(MassMatrix):
         return {"normal force": (0, [normal for _, normal in pairs], math.inf), "friction cone": (0, cone, math.inf)}
 
 
-def trajectories(count, seed):
+def trajectories(count: int, seed: int) -> list[Episode]:
     """Up to 0.8 s, or until Gymnasium ends it, under noisy position control about a random crouch."""
     env, rng, episodes = gymnasium.make("Hopper-v5").unwrapped, np.random.default_rng(seed), []
     for _ in range(count):
@@ -148,7 +151,7 @@ def trajectories(count, seed):
     return episodes
 
 
-def score(name, amount, seed, **changes):
+def score(name: str, amount: int, seed: int, **changes: Any) -> str:
     torch.set_num_threads(1)
     episodes, plant, started, note = trajectories(amount, seed), Hopper(), time.perf_counter(), ""
     with threadpool_limits(1):
@@ -171,12 +174,13 @@ def score(name, amount, seed, **changes):
             predict = getattr(model_peers, name)(Data(episodes, plant.space, DT, HORIZON))
     errors = errors_of(predict, scored_windows(trajectories(100, seed + 500), HORIZON, 4))
     return (
-        f"{name}, {amount} trajectories ({sum(one.steps for one in episodes) * DT:.1f} s): positions {rms(errors[:6]):.4f}, "
-        f"velocities {rms(errors[6:]):.3f}{note}; {time.perf_counter() - started:.0f} s"
+        f"{name}, {amount} trajectories ({sum(one.steps for one in episodes) * DT:.1f} s): "
+        f"positions {rms(errors[:6]):.4f}, velocities {rms(errors[6:]):.3f}{note}; "
+        f"{time.perf_counter() - started:.0f} s"
     )
 
 
-def main(seed):
+def main(seed: int) -> None:
     cases = [("contacts", 3), ("contacts", 10), ("contacts, unconstrained", 10), ("sindy", 100)]
     cases += [("neural_ode", amount) for amount in (10, 30, 100)]
     with ProcessPoolExecutor(2) as pool:

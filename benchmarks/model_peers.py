@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -68,7 +69,9 @@ class Data:
         return self.features(states.mean(axis=0), inputs[0], np), (states[1] - states[0]) / self.dt
 
 
-def through_torchdiffeq(field: Callable[[torch.Tensor, torch.Tensor], torch.Tensor], state, inputs, dt: float):
+def through_torchdiffeq(
+    field: Callable[[torch.Tensor, torch.Tensor], torch.Tensor], state: torch.Tensor, inputs: torch.Tensor, dt: float
+) -> torch.Tensor:
     span, states = torch.tensor([0.0, dt], dtype=state.dtype), []
     for held in inputs:
         states.append(state := odeint(lambda _, x, u=held: field(x, u), state, span, method="rk4")[1])
@@ -112,7 +115,9 @@ def neural_ode(data: Data, seed: int = 0, width: int = 64, updates: int = 800) -
         cut = windows.cut(windows.starts(data.training, 1, min(steps, 2), 20_000), steps, 0)
         states, inputs, valid = (torch.tensor(part, dtype=torch.float32) for part in cut)
 
-        def on_windows(states=states, inputs=inputs, valid=valid) -> torch.Tensor:
+        def on_windows(
+            states: torch.Tensor = states, inputs: torch.Tensor = inputs, valid: torch.Tensor = valid
+        ) -> torch.Tensor:
             chosen = torch.randint(states.shape[2], (64,))
             errors = (
                 through_torchdiffeq(field, states[0][:, chosen], inputs[..., chosen], data.dt) - states[1:, :, chosen]
@@ -124,11 +129,16 @@ def neural_ode(data: Data, seed: int = 0, width: int = 64, updates: int = 800) -
 
 
 def sindy(data: Data) -> Predictor:
-    """PySINDy's thresholded least squares on polynomials of the features, by a grid over degree, threshold and ridge."""
+    """PySINDy's thresholded least squares on polynomials of the features, by a grid of degree, threshold and ridge."""
     import pysindy
 
     features, rates = data.derivatives(data.training)
     spread, size, found = rms(features, axis=1)[:, None] + 1e-6, rates.std(axis=1)[:, None] + 1e-6, []
+
+    def field(weights: Array, factors: Array, state: Array, inputs: Array) -> Array:
+        scaled = np.vstack([data.features(state, inputs, np) / spread, np.ones(state.shape[1])])
+        return size * (weights @ scaled[factors].prod(axis=1))
+
     degrees = [degree for degree, most in ((1, np.inf), (2, 25), (3, 12)) if len(features) <= most]
     for degree, threshold, ridge in product(degrees, (0.001, 0.01, 0.03, 0.1), (0.01, 1.0, 100.0)):
         library = pysindy.PolynomialLibrary(degree)
@@ -140,9 +150,5 @@ def sindy(data: Data) -> Predictor:
         used = weights.any(axis=0)
         factors = [[*np.repeat(range(len(row)), row), *[-1] * (3 - row.sum())] for row in library.powers_[used]]
 
-        def field(state: Array, inputs: Array, weights=weights[:, used], factors=np.array(factors, int)) -> Array:  # noqa: B008
-            scaled = np.vstack([data.features(state, inputs, np) / spread, np.ones(state.shape[1])])
-            return size * (weights @ scaled[factors.reshape(-1, 3)].prod(axis=1))
-
-        found.append(integrated(field, data.dt))
+        found.append(integrated(partial(field, weights[:, used], np.array(factors, int).reshape(-1, 3)), data.dt))
     return min(found, key=data.judge)

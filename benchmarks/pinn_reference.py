@@ -17,7 +17,7 @@ def field_of(structure: Structure, weights: Weights, vector: Tensor) -> Callable
     def field(state: Tensor, inputs: Tensor) -> Tensor:
         x, u, one = list(state), list(inputs), torch.ones_like(state[0])
         raw = torch.stack([value for net in structure.networks(x, u, torch).values() for value in (*net.inputs, one)])
-        outputs = scales * matrices.outputs(matrices.basis((raw - centres) / spreads))
+        outputs = scales * (matrices.outer @ matrices.basis((raw - centres) / spreads))
         terms = constants | {name: list(outputs[block.outputs]) for name, block in trace.blocks.items()}
         return torch.stack(list(structure.field(x, u, terms, torch)))
 

@@ -80,6 +80,7 @@ def compare(name: str) -> None:
         )
 
     fitted("physics", files)
+    fitted("nothing known", files, "model.knowledge=nothing", "model.width=8")
     if name == "quanser_cartpole":
         fitted("physics, with the disturbed run too", [*files, DATA / "quanser_cartpole/167332dirtrandist.csv"])
         fitted("constants alone", files, "model.rounds=0")

@@ -18,7 +18,12 @@ A live setting can be changed during a run, on the node that owns it.
 `sim.plant` has the same keys as `plant`, and each defaults to its value there.
 """
 PARTS = {
-    "Learning over trials": ("For a plant with joints.", {}),
+    "Learning over trials": (
+        "For a plant with joints. NAME is `time`, or a signal such as `cart.position`. `model.physics` has the keys of"
+        " `pinn`. With a control-affine plant, `fit` reads `plant`, `task.dt`, `data` and the keys of `pinn`.",
+        {},
+        {"plant.type": "double_pendulum", "model.type": "pinn"},
+    ),
     "Interval MPC": (
         "Defaults are the quadrotor's. NAME is one of the plant's terms, tracked values or states, and takes its"
         " default from the plant: `rl-control check SCENARIO --print` shows them all."
@@ -51,7 +56,7 @@ def table(title: str, scenario: AnyScenario, entries: list[Declaration]) -> list
 def listed(scenario: AnyScenario) -> Iterator[Declaration]:
     """Without the simulator's copies, and with one entry for each family of keys that a plant names."""
     for entry in scenario.declarations():
-        if not entry.key.startswith(tuple(f"sim.{group}." for group in scenario.TRUTHS)):
+        if not entry.key.startswith(("model.physics.", *(f"sim.{group}." for group in scenario.TRUTHS))):
             key = re.sub(
                 r"^(model\.terms|learner\.weights|learner\.limits|data\.columns)\.\w+(\.(position|velocity|effort))?",
                 r"\1.NAME",

@@ -4,6 +4,8 @@ import runpy
 import pytest
 
 from rl_control.experiment import scenario
+from rl_control.models.pinn.settings import PinnSettings
+from rl_control.models.pinn.tracing import Trace
 from rl_control.ros import graph
 
 
@@ -42,3 +44,9 @@ def test_the_example_of_an_inclusion_learns_its_gain(root):
     names = run_example(root, "interval_mpc.md")
     assert names["gain"].contains(2.0) and names["gain"].width < 0.1
     assert names["tube"].lo.shape == (10, 2)
+
+
+def test_the_example_of_a_structure_has_its_terms_and_constraints(root, cartpole):
+    trace = Trace(run_example(root, "models.md")["Sprung"](cartpole.plant, PinnSettings()))
+    assert "slope" in trace.constants and "cable" in trace.blocks
+    assert set(trace.relations().names) == {"dissipation", "restores", "slack"}

@@ -12,7 +12,7 @@ from rl_control.core.channels import Channels, Space
 from rl_control.core.episode import Episode
 from rl_control.core.settings import Settings
 
-_DRAWS, _AT_ONCE = 48, 2000  # particles behind a band, and in one batch
+_DRAWS, _AT_ONCE = 48, 500  # particles behind a band, and in one batch
 
 
 class Dynamics(Protocol):

@@ -14,6 +14,7 @@ _ARGUMENTS = {
     "policy": ("--policy=", "A policy file to run from arming until stopped, with no learning"),
     "namespace": ("--namespace=", "Of the nodes and topics; by default /rl_control"),
     "record": ("--set=experiment.record=", "Whether to record a bag; by default as the scenario says"),
+    "data": ("--data=", "A bag or a CSV file to learn from first"),
     "resume": ("--resume=", "A run folder to carry on with"),
 }
 _ROBOT_ARGUMENTS = {

@@ -113,7 +113,8 @@ class Sprung(Physics):
 
     def constraints(self, state, inputs, terms_at, xp):
         pull, rest = terms_at(state, inputs)["spring"][0], terms_at([0, *state[1:]], inputs)["spring"]
-        return {"restores": (-math.inf, [pull * state[0]], 0), "slack at the centre": (0, rest, 0)}
+        own = {"restores": (-math.inf, [pull * state[0]], 0), "slack at the centre": (0, rest, 0)}
+        return super().constraints(state, inputs, terms_at, xp) | own
 
 
 def test_a_users_own_terms_and_constraints_are_learned():

@@ -8,9 +8,7 @@ import numpy as np
 
 from rl_control.core import tape
 from rl_control.core.arrays import Array
-from rl_control.models.pinn.products import products
-
-_STAGES = (0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6)  # how far ahead each looks, and its weight
+from rl_control.models.pinn.kernels import STAGES, advance, products
 
 
 class Tapes(NamedTuple):
@@ -57,29 +55,20 @@ class Field:
     def basis(self, features: Any) -> Any:
         return self.xp.concatenate([self.xp.tanh(self.inner @ features), features], -2)
 
-    def outputs(self, basis: Any) -> Any:
-        return self.outer @ basis if self.outer.ndim == 2 else (self.outer * basis[:, None]).sum(2)
-
     def record(self, inputs: Any, states: int, parts: int) -> Any:
         """Room for the points of every stage, (step, stage, point, batch), under `inputs`, (step, input, batch)."""
         (steps, width, count), constants = inputs.shape, len(self.constants)
         size = states + width + len(self.outer) + constants
-        points = self.xp.empty((steps, len(_STAGES) * parts, size, count), dtype=self.xp.float64)
+        points = self.xp.empty((steps, len(STAGES) * parts, size, count), dtype=self.xp.float64)
         points[:, :, states : states + width], points[:, :, size - constants :] = inputs[:, None], self.constants
         return points
 
     def step(self, state: Any, points: Any, dt: float) -> Any:
         """The next state. `points` is one step of a `record`, and is filled in."""
-        n, last, h = len(state), points.shape[1] - len(self.constants), dt * len(_STAGES) / len(points)
-        for first in range(0, len(points), len(_STAGES)):
-            start = rate = state
-            for index, (lead, weight) in enumerate(_STAGES, first):
-                point = points[index : index + 1]
-                point[0, :n] = start + lead * h * rate if lead else start
-                point[:, last - len(self.outer) : last] = self.outputs(self.basis(self.run(self.tapes.features, point)))
-                rate = self.run(self.tapes.field, point)[0]
-                state = state + weight * h * rate
-        return state
+        first, h = points.shape[1] - len(self.constants) - len(self.outer), dt * len(STAGES) / len(points)
+        inner, outer, state, points = map(np.ascontiguousarray, (self.inner, self.outer, state, points))
+        outer = outer if outer.ndim == 3 else outer[:, :, None]
+        return self.xp.asarray(advance(self.tapes.features, self.tapes.field, inner, outer, state, points, first, h))
 
     def times(self, left: Any, right: Any, first: int = 0) -> Any:
         return self.xp.asarray(products(np.ascontiguousarray(left), np.ascontiguousarray(right), first))
@@ -91,7 +80,7 @@ class Field:
         lasts through the step.
         """
         xp, (_, stages, width, count), (hidden, size) = self.xp, record.shape, self.inner.shape
-        points, n, h = record.reshape(-1, width, count), int(self.tapes.field[0, 1]), dt * len(_STAGES) / stages
+        points, n, h = record.reshape(-1, width, count), int(self.tapes.field[0, 1]), dt * len(STAGES) / stages
 
         def table(of: Array, rows: int) -> Any:
             return xp.asarray(self.run(of, points), dtype=dtype).reshape(len(points), rows, -1, count)
@@ -105,8 +94,8 @@ class Field:
             slopes[:, :, : by_point.shape[2]] += self.times(slopes, by_point, by_point.shape[2])
 
         rate = total = mean = 0.0
-        for index, (lead, weight) in enumerate(_STAGES):
-            own = slopes[index :: len(_STAGES)]
+        for index, (lead, weight) in enumerate(STAGES):
+            own = slopes[index :: len(STAGES)]
             rate = own + lead * h * self.times(own, rate) if lead else own
-            total, mean = total + weight * h * rate, mean + weight * basis[index :: len(_STAGES)]
+            total, mean = total + weight * h * rate, mean + weight * basis[index :: len(STAGES)]
         return total + xp.eye(n, slopes.shape[2], dtype=dtype)[:, :, None], mean

@@ -22,7 +22,7 @@ from rl_control.models.pinn.training import Problem, train
 from rl_control.models.pinn.weights import Weights
 from rl_control.plants.base import Plant
 
-_SAMPLES, _CALIBRATION_WINDOWS = 4000, 150
+_SAMPLES, _CALIBRATION_WINDOWS = 4000, 100
 _NEGLIGIBLE_DELAY = 0.05  # of a step; any delay makes the state that PILCO carries longer
 
 
@@ -47,8 +47,16 @@ def identify(structure: Structure, episodes: Sequence[Episode], dt: float) -> Pi
     # What the held-out blocks say of the bands is taken before they too are learned from.
     trial = _model(structure, problem, vector, episodes)
     calibration = np.max([_calibration(trial, pieces, steps) for pieces in (training, validation)], axis=0)
-    problem = replace(problem, predictions=Predictions(weights, windows.whole(episodes), steps))
-    model = _model(structure, problem, problem.descend(vector, 6), episodes)
+
+    def refitted(pieces: list[windows.Piece]) -> PinnModel:
+        own = replace(problem, predictions=Predictions(weights, pieces, steps))
+        return _model(structure, own, own.descend(vector, 6), episodes)
+
+    # Another run differs from these more than their own blocks do, so each half of the runs is tried on the other too.
+    if halves := windows.halves([episode for episode in episodes if episode.recorded]):
+        across = [_calibration(refitted(own), other, steps) for own, other in (halves, halves[::-1])]
+        calibration = np.maximum(calibration, np.mean(across, axis=0))
+    model = refitted(windows.whole(episodes))
     model.arrays["calibration"] = calibration
     return model
 

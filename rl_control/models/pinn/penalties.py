@@ -46,7 +46,7 @@ class Penalties:
         """Each value and its derivatives, (point, row, 1 + unknowns), and the basis, (call, basis, point)."""
         field, relations, count = self._weights.field(vector), self._relations, points.shape[2]
         basis = field.basis(field.run(relations.features, points).reshape(relations.calls, field.inner.shape[1], count))
-        everything = torch.cat([points[0], field.outputs(basis).flatten(0, 1), field.constants.expand(-1, count)])
+        everything = torch.cat([points[0], (field.outer @ basis).flatten(0, 1), field.constants.expand(-1, count)])
         table = field.run(relations.values, everything[None])[0].T.unflatten(1, (len(relations.names), -1))
         return table / self._sizes[..., None], basis
 

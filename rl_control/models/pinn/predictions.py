@@ -13,7 +13,7 @@ from rl_control.models.pinn.weights import Weights
 _MARKS = 4  # steps of each window at which the error counts; those between add little but work
 _OVERLAP = 8  # most windows over any one step
 _TAILS = 4.0  # degrees of freedom of the Student's t that a window's error is taken to follow
-# A window was disturbed, and is soon ignored, if most states are off by both this many sizes and this share of their move.
+# A window was disturbed, and is soon ignored, if most states are off by this many sizes and this share of their move.
 _OUTLYING, _GROSS = 3.0, 0.15
 _WORST = 6.0  # the loss of such a window
 _LOST = 1e6  # times a state's range, the error of a prediction that diverged

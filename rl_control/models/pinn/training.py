@@ -29,6 +29,7 @@ class Problem:
     predictions: Predictions
     penalties: Penalties
     stiffness: float
+    share: float = 0.0
 
     @property
     def precisions(self) -> Tensor:
@@ -80,7 +81,7 @@ class Problem:
         )
         penalties = copy(self.penalties)
         penalties.tighten(vector, share * (float(torch.as_tensor(squares).mean().nan_to_num()) + 1))
-        return replace(self, penalties=penalties)
+        return replace(self, penalties=penalties, share=share)
 
 
 def train(first: Problem, predictions: Predictions, validation: Predictions) -> tuple[Problem, Tensor]:
@@ -111,4 +112,9 @@ def train(first: Problem, predictions: Predictions, validation: Predictions) -> 
         if waited >= _PATIENCE:
             break
         stiffness, share = max(stiffness * _EASING, _LOOSEST), min(share * _PENALTIES[1], _PENALTIES[2])
-    return best[1:]
+    _, problem, vector = best
+    if problem.penalties.active and problem.stiffness != _FROZEN:  # an early round has not yet met the constraints
+        for closing in np.geomspace(max(problem.share, 1.0), _PENALTIES[2], 3):
+            problem = problem.tightened(vector, float(closing))
+            vector = problem.descend(vector, _ITERATIONS // 2)
+    return problem, vector
