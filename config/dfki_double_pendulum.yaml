@@ -15,7 +15,7 @@
 
     task:
       type: swing_up
-      dt: 0.01                    # s
+      dt: 0.005                   # s
 
     model:
       type: pinn
