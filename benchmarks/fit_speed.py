@@ -16,7 +16,7 @@ from rl_control.models.pinn.fitter import structure_of
 from rl_control.models.pinn.identification import prepared
 from rl_control.models.pinn.predictions import Predictions
 from rl_control.models.pinn.structure import Structure
-from rl_control.models.pinn.training import Problem, train
+from rl_control.models.pinn.training import train
 from rl_control.models.pinn.weights import Weights
 
 PATIENCE = 15  # times our own, after which the peer is stopped
@@ -76,12 +76,9 @@ def compare(name: str) -> None:
         started = time.process_time()
         with torch.inference_mode():
             weights, penalties = prepared(structure, episodes, scenario.task.dt)
-            first, validation = (
-                Problem(weights, Predictions(weights, training, SHORT), penalties, 1.0),
-                Watched(weights, held, STEPS),
-            )
+            validation = Watched(weights, held, STEPS)
             validation.log = []
-            goal = validation.rescale(train(first, Predictions(weights, training, STEPS), validation)[1])
+            goal = validation.rescale(train(weights, penalties, training, STEPS, validation)[1])
     own = next(when for score, when in validation.log if score <= goal + 1e-9) - started
     print(f"{name}: a validation score of {goal:.3f} in {own:.2f} s")
     weights = prepared(structure, episodes, scenario.task.dt)[0]

@@ -11,7 +11,7 @@ def resolve(key: str, chosen: Any, base: type | tuple[type, ...], names: Mapping
     """The class that the setting `key` names."""
     module, colon, name = names.get(str(chosen), str(chosen)).partition(":")
     if not colon:
-        fitting = "" if key == "plant.type" else " (the choices for this plant)"
+        fitting = "" if key == "plant.type" else " (the choices for this plant.type, whose default is cartpole)"
         raise InputError(f"{key}: {chosen!r:.80} is not {', '.join(names)}, or my_package.module:MyClass{fitting}")
     try:
         found = getattr(import_module(module), name)

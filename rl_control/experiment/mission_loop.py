@@ -47,7 +47,7 @@ def steps(mission: Mission, pilot: "Pilot", vehicle: Vehicle) -> Iterator[Step]:
 def carry_out(folder: RunFolder, mission: Mission, say: Callable[[str], object]) -> None:
     pilot, vehicle = make_pilot(mission), make_vehicle(mission)
     book, truth = Logbook(folder, mission, say), folder.track("truth")
-    pilot.warm_up()
+    pilot.warm_up(say)
     try:
         for step in steps(mission, pilot, vehicle):
             book.add(step)

@@ -1,6 +1,8 @@
 """A mission's task and controller together: what the `interval_mpc` node wraps, and what `train` calls."""
 
+import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +24,7 @@ from rl_control.models.inclusion.saved import InclusionModel
 from rl_control.models.inclusion.tracking import Tracker
 
 _TUBE_PERIOD = 0.05  # s
+_LOADING = 5.0  # s; kernels that take longer are being compiled
 
 
 @dataclass
@@ -61,8 +64,11 @@ class Pilot:
             limits,
         )
 
-    def warm_up(self) -> None:
+    def warm_up(self, say: Callable[[str], object] = len) -> None:
         """Compile or load every kernel now, on a spare controller, so that no real step has to."""
+        notice = threading.Timer(_LOADING, say, ["compiling the controller, which takes up to a minute the first time"])
+        notice.daemon = True
+        notice.start()
         spare, state = self._new_controller(self.model.afresh()), self.task.start()
         spare.steps = self._mission.learner.samples + 1000
         for step in range(3):
@@ -71,6 +77,7 @@ class Pilot:
             )
             spare.step(reading, np.tile(state, (len(spare.times), 1)))
         spare.tube(1)
+        notice.cancel()
 
     def change(self, mission: Mission) -> None:
         """Take on live settings."""

@@ -42,7 +42,7 @@ class DoublePendulum(Plant):
     def mass_matrix(self, position: Any, xp: ModuleType) -> Sequence[Sequence[Any]]:
         upper, lower = (i + m * c**2 for i, m, c in zip(self.inertias, self.masses, self.centres, strict=True))
         shared = lower + self.masses[1] * self.lengths[0] * self.centres[1] * xp.cos(position[1])
-        upper += self.masses[1] * self.lengths[0] ** 2 + 2 * shared - lower
+        upper = upper + self.masses[1] * self.lengths[0] ** 2 + 2 * shared - lower
         return (upper + self.rotor_inertia, shared), (shared, lower + self.rotor_inertia)
 
     def friction(self, velocity: Any, xp: ModuleType) -> Sequence[Any]:

@@ -41,8 +41,7 @@ def identify(structure: Structure, episodes: Sequence[Episode], dt: float) -> Pi
     weights, penalties = prepared(structure, episodes, dt)
     steps = max(1, round(structure.settings.horizon / dt))
     training, validation = windows.split(episodes, steps)
-    first = Problem(weights, Predictions(weights, training, math.ceil(steps / 8)), penalties, 1.0)
-    problem, vector = train(first, Predictions(weights, training, steps), Predictions(weights, validation, steps))
+    problem, vector = train(weights, penalties, training, steps, Predictions(weights, validation, steps))
 
     # What the held-out blocks say of the bands is taken before they too are learned from.
     trial = _model(structure, problem, vector, episodes)
@@ -55,7 +54,7 @@ def identify(structure: Structure, episodes: Sequence[Episode], dt: float) -> Pi
     # Another run differs from these more than their own blocks do, so each half of the runs is tried on the other too.
     if halves := windows.halves([episode for episode in episodes if episode.recorded]):
         across = [_calibration(refitted(own), other, steps) for own, other in (halves, halves[::-1])]
-        calibration = np.maximum(calibration, np.mean(across, axis=0))
+        calibration = np.max([calibration, *across], axis=0)
     model = refitted(windows.whole(episodes))
     model.arrays["calibration"] = calibration
     return model

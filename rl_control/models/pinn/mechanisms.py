@@ -65,13 +65,18 @@ class Forced(Mechanism):
     """Each joint has an unknown friction, which never pushes it along; and a residual force may depend on anything."""
 
     def networks(self, state: Any, inputs: Any, xp: ModuleType) -> dict[str, Network]:
-        joints = self.plant.channels.joints
-        networks = {
-            f"{joint.name}.friction": Network(
-                [speed, speed * xp.sqrt(speed**2 + 1e-4), xp.tanh(speed / _SLIPS[joint.angular])], size=0.05, width=0.25
-            )
-            for joint, speed in zip(joints, state[len(joints) :], strict=True)
-        }
+        joints, networks = self.plant.channels.joints, {}
+        efforts = list(zip(self.plant.channels.inputs, inputs, strict=True))
+        for joint, speed in zip(joints, state[len(joints) :], strict=True):
+            direction = xp.tanh(speed / _SLIPS[joint.angular])
+            # Drag, and a gearbox's loss, which grows with its load.
+            loads = [
+                xp.sqrt(value**2 + (0.02 * effort.limit) ** 2)
+                for effort, value in efforts
+                if effort.joint == joint.name
+            ]
+            shapes = [speed, speed * xp.sqrt(speed**2 + 1e-4), direction, *(direction * load for load in loads)]
+            networks[f"{joint.name}.friction"] = Network(shapes, size=0.05, width=0.25)
         if self.settings.residual:
             networks["residual"] = Network(self.everything(state, inputs, xp), len(joints), self.settings.residual)
         return networks

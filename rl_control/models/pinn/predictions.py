@@ -11,7 +11,6 @@ from rl_control.models.pinn.field import substeps
 from rl_control.models.pinn.weights import Weights
 
 _MARKS = 4  # steps of each window at which the error counts; those between add little but work
-_OVERLAP = 8  # most windows over any one step
 _TAILS = 4.0  # degrees of freedom of the Student's t that a window's error is taken to follow
 # A window was disturbed, and is soon ignored, if most states are off by this many sizes and this share of their move.
 _OUTLYING, _GROSS = 3.0, 0.15
@@ -24,11 +23,12 @@ _NUDGE = 1e-5
 class Predictions:
     """Errors are (window, mark, state), in units of `sizes`, which `rescale` sets from the errors themselves."""
 
-    def __init__(self, weights: Weights, pieces: Sequence[windows.Piece], steps: int) -> None:
+    def __init__(self, weights: Weights, pieces: Sequence[windows.Piece], steps: int, overlap: int = 8) -> None:
+        """`overlap` is about the most windows over any one step."""
         self._weights, settings = weights, weights.trace.settings
         steps = min(steps, max(last - first for _, first, last in pieces))
         self._marks = np.unique(np.ceil(np.arange(1, _MARKS + 1) * steps / _MARKS)).astype(int).tolist()
-        starts = windows.starts(pieces, max(1, steps // _OVERLAP), self._marks[0], settings.windows)
+        starts = windows.starts(pieces, max(1, steps // overlap), self._marks[0], settings.windows)
         states, self._commands, valid = map(torch.from_numpy, windows.cut(starts, steps, weights.memory))
         self._starts, self._targets = states[0], states[self._marks].permute(2, 0, 1)
         self._valid, self._robust = valid[self._marks].T[..., None], settings.robust

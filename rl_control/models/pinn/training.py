@@ -4,6 +4,7 @@ The constants are fitted first. Each round then frees the networks further and t
 that predicts the validation blocks best is kept.
 """
 
+import math
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -15,6 +16,7 @@ from torch import Tensor
 from rl_control.models.pinn.penalties import Penalties
 from rl_control.models.pinn.predictions import Predictions
 from rl_control.models.pinn.weights import Weights
+from rl_control.models.windows import Piece
 
 _STIFFEST, _LOOSEST, _EASING = 25.0, 0.01, 0.2  # the prior's precision on outer weights, and its factor each round
 _FROZEN = 1e12
@@ -84,37 +86,45 @@ class Problem:
         return replace(self, penalties=penalties, share=share)
 
 
-def train(first: Problem, predictions: Predictions, validation: Predictions) -> tuple[Problem, Tensor]:
-    """The best round's problem and weights. `first` has short predictions, which have fewer false minima."""
-    weights, settings = first.weights, first.weights.trace.settings
-    frozen, share = all(size < 1 for size in weights.trace.sizes), _PENALTIES[0]
-    first = replace(first, stiffness=_FROZEN if frozen else 1.0)
-    vector = weights.start
-    for _ in range(3):
-        first = first if frozen else first.tightened(vector, share)
-        vector = first.descend(vector, _ITERATIONS)
+def train(
+    weights: Weights, penalties: Penalties, pieces: list[Piece], steps: int, validation: Predictions
+) -> tuple[Problem, Tensor]:
+    """The best round's problem and weights. Short predictions come first, since they have fewer false minima."""
+    settings, vector, share = weights.trace.settings, weights.start, _PENALTIES[0]
+    frozen = all(size < 1 for size in weights.trace.sizes)  # the networks only correct, so they can wait
+
+    def settled(problem: Problem, vector: Tensor, passes: int) -> tuple[Problem, Tensor]:
+        if frozen:
+            return problem, problem.descend(vector, passes * _ITERATIONS)
+        for _ in range(passes):
+            problem = problem.tightened(vector, _PENALTIES[0])
+            vector = problem.descend(vector, _ITERATIONS)
+        return problem, vector
+
+    short = Predictions(weights, pieces, math.ceil(steps / 8), 2 if frozen else 8)
+    first, vector = settled(Problem(weights, short, penalties, _FROZEN if frozen else 1.0), vector, 3)
     if weights.guesses[0]:
         delays = np.linspace(0.02, 1, 12) * weights.longest_delay
         scan = [vector, *(weights.with_delay(vector, delay) for delay in delays)]
         vector = first.descend(min(scan, key=first.predictions.loss), _ITERATIONS)
-    problem = replace(first, predictions=predictions)
-    for _ in range(2):
-        problem = problem if frozen else problem.tightened(vector, share)
-        vector = problem.descend(vector, _ITERATIONS)
+    problem, vector = settled(replace(first, predictions=Predictions(weights, pieces, steps)), vector, 2)
     best = validation.rescale(vector) if frozen or not problem.penalties.active else np.inf, problem, vector
-    stiffness, waited = _STIFFEST if frozen else 1.0, 0
+    stiffness, waited, luck = _STIFFEST if frozen else 1.0, 0, _PROGRESS / validation.observations**0.5
     for _ in range(settings.rounds if weights.trace.blocks else 0):
         problem = replace(problem, stiffness=stiffness).tightened(vector, share)
         vector = problem.descend(vector, _ITERATIONS)
         score, waited = validation.rescale(vector), waited + (stiffness <= 1)
-        if score < best[0] - _PROGRESS / validation.observations**0.5:
+        if score < best[0] - luck:
             best, waited = (score, problem, vector), 0
         if waited >= _PATIENCE:
             break
         stiffness, share = max(stiffness * _EASING, _LOOSEST), min(share * _PENALTIES[1], _PENALTIES[2])
-    _, problem, vector = best
-    if problem.penalties.active and problem.stiffness != _FROZEN:  # an early round has not yet met the constraints
+    score, problem, vector = best
+    if problem.penalties.active and problem.stiffness != _FROZEN:
+        # An early round has not yet met the constraints. They are closed as far as the validation blocks bear it.
         for closing in np.geomspace(max(problem.share, 1.0), _PENALTIES[2], 3):
-            problem = problem.tightened(vector, float(closing))
-            vector = problem.descend(vector, _ITERATIONS // 2)
+            tighter = problem.tightened(vector, float(closing))
+            if validation.rescale(trial := tighter.descend(vector, _ITERATIONS // 2)) > score + luck:
+                break
+            problem, vector = tighter, trial
     return problem, vector

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
+from rclpy.logging import get_logger
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 
@@ -33,7 +34,7 @@ class IntervalMpcNode(GraphNode):
 
     def __init__(self, name: str, plan: LaunchPlan, mission: Mission) -> None:
         self._pilot = pilot = Pilot(mission)
-        pilot.warm_up()
+        pilot.warm_up(get_logger(name).info)
         super().__init__(name, plan, mission)
         pilot.engaged = self.lockstep
         self._actions, self._steps, self._tubes, self._terms = map(self.output, ("action", "steps", "tubes", "terms"))
