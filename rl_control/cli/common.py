@@ -72,7 +72,7 @@ def conduct(
     if fresh and isinstance(scenario, Scenario) and scenario.experiment.recordings:
         from rl_control.experiment import recorded
 
-        seeds = recorded.seeds_of(scenario, say)
+        seeds = recorded.seeds_of(scenario, mode == "robot", say)
     folder = RunFolder(options.resume) if options.resume else RunFolder.create(options.out, scenario, mode)
     with folder.lock():
         if seeds and isinstance(scenario, Scenario):

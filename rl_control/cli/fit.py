@@ -40,9 +40,9 @@ def execute(options: Namespace) -> int:
         raise InputError(f"--window must be above 0, and at most 2000 steps of task.dt, not {options.window:g} s")
     scenario.make_fitter().check(scenario.model)
     episodes, tests = (recorded.episodes_in(paths, scenario, say) for paths in (options.data, options.test))
-    if {one.states.tobytes() for one in episodes} & {one.states.tobytes() for one in tests}:
-        raise InputError("--test has a recording that is also to be fitted, so it would not be held out")
-    fitting.require_enough(episodes)
+    fitting.require_usable(episodes, tests)
+    for name in recorded.steady_inputs(episodes, scenario):
+        say(f"{name} never varies in the recordings, so its effect stays a guess")
     steps = steps_of(options.window, scenario.task.dt, tests or episodes)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)

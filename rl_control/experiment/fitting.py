@@ -4,6 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
+from rl_control.core.arrays import Array
 from rl_control.core.episode import Episode
 from rl_control.core.errors import InputError, RunError
 from rl_control.core.files import write_atomically
@@ -14,9 +17,21 @@ from rl_control.models import scoring
 FEWEST_STEPS = 10
 
 
-def require_enough(episodes: Sequence[Episode]) -> None:
+def require_usable(episodes: Sequence[Episode], tests: Sequence[Episode]) -> None:
     if (steps := sum(episode.steps for episode in episodes)) < FEWEST_STEPS:
         raise InputError(f"the recordings hold only {steps} steps of task.dt, and a fit needs {FEWEST_STEPS}")
+    if not any(np.ptp(episode.states, axis=0).max() > 1e-9 for episode in episodes):
+        raise InputError("nothing moves in the recordings, so there is nothing to fit")
+    if tests and np.isin(_fingerprints(tests), _fingerprints(episodes)).sum() > FEWEST_STEPS:
+        raise InputError("--test shares samples with the recordings to be fitted, so it would not be held out")
+
+
+def _fingerprints(episodes: Sequence[Episode]) -> Array:
+    """One number for each step in which the plant moves, from its states and its input."""
+    steps = np.vstack([np.hstack([one.states[:-1], np.diff(one.states, axis=0), one.inputs]) for one in episodes])
+    size = episodes[0].states.shape[1]
+    moving = steps[(steps[:, size : 2 * size] != 0).mean(axis=1) > 0.5]  # an encoder's flicker at rest repeats itself
+    return np.unique((moving * np.random.default_rng(0).uniform(1, 2, steps.shape[1])).sum(axis=1))
 
 
 def fit(

@@ -21,8 +21,10 @@ MOST_SEEDS, MOST_SEED_STEPS = 1000, 500_000  # they all go to the learners over 
 _OVERDRIVEN = 2.0  # times an input's limit, beyond which it must be in another unit
 
 
-def episodes_in(paths: Sequence[Path], scenario: Fittable, say: Callable[[str], object]) -> list[Episode]:
-    """Velocities of joints that were not recorded come from the smoother."""
+def episodes_in(
+    paths: Sequence[Path], scenario: Fittable, say: Callable[[str], object], real: bool = False
+) -> list[Episode]:
+    """Velocities of joints that were not recorded come from the smoother. `real` refuses a simulation's data."""
     space, joints = scenario.plant.space, isinstance(scenario, Scenario)
     signals = [
         Signal(name, unit, "state", index in space.angles, required=not (joints and name.endswith(".velocity")))
@@ -30,9 +32,31 @@ def episodes_in(paths: Sequence[Path], scenario: Fittable, say: Callable[[str], 
     ] + [Signal(name, unit, "input") for name, unit in zip(space.inputs, space.input_units, strict=True)]
     episodes = []
     for path in (path.expanduser() for path in paths):
-        settings = _as_wired(scenario) if isinstance(scenario, Scenario) and is_bag(path) else scenario.data
-        episodes += [_episode(segment, scenario) for segment in read(path, signals, scenario.task.dt, settings, say)]
+        if isinstance(scenario, Scenario) and (path / "summary.json").is_file() and not (path / "bag").exists():
+            segments = _trials_of(RunFolder(path), scenario)
+        else:
+            settings = _as_wired(scenario) if isinstance(scenario, Scenario) and is_bag(path) else scenario.data
+            segments = read(path, signals, scenario.task.dt, settings, say)
+        if real and segments[0].simulated:
+            raise InputError(f"{path} is from a simulation, and simulated and real experience must not mix")
+        episodes += [_episode(segment, scenario) for segment in segments]
     return episodes
+
+
+def _trials_of(folder: RunFolder, scenario: Scenario) -> list[Segment]:
+    """For a run that kept no bag."""
+    theirs, simulated = folder.scenario(), folder.summary()["mode"] != "robot"
+    if (theirs.plant.space, theirs.task.dt) != (scenario.plant.space, scenario.task.dt):
+        raise InputError(f"{folder.path} has no bag, and its trials are of another plant or task.dt")
+    if not (episodes := [record.episode for record in folder.trials() if record.episode.steps]):
+        raise InputError(f"{folder.path} has no bag and no trials")
+    return [Segment(str(folder.path), 0.0, episode.states, episode.inputs, simulated) for episode in episodes]
+
+
+def steady_inputs(episodes: Sequence[Episode], scenario: Fittable) -> list[str]:
+    """Those that never vary, so that nothing can be learned of their effect."""
+    spans = np.ptp(np.vstack([episode.inputs for episode in episodes]), axis=0)
+    return [name for name, span in zip(scenario.plant.space.inputs, spans, strict=True) if span < 1e-9]
 
 
 def _as_wired(scenario: Scenario) -> RecordingSettings:
@@ -71,9 +95,11 @@ def _episode(segment: Segment, scenario: Fittable) -> Episode:
     return Episode(states, segment.inputs, states, recorded=True)
 
 
-def seeds_of(scenario: Scenario, say: Callable[[str], object]) -> list[Episode]:
+def seeds_of(scenario: Scenario, real: bool, say: Callable[[str], object]) -> list[Episode]:
     """What a run learns from before its first trial."""
-    episodes = episodes_in(list(map(Path, scenario.experiment.recordings)), scenario, say)
+    episodes = episodes_in(list(map(Path, scenario.experiment.recordings)), scenario, say, real)
+    if steady := steady_inputs(episodes, scenario):
+        raise InputError(f"{steady[0]} never varies in the recordings, so they cannot stand in for exploration")
     if len(episodes) > MOST_SEEDS or sum(episode.steps for episode in episodes) > MOST_SEED_STEPS:
         raise InputError(f"a run can start from at most {MOST_SEED_STEPS:,} recorded steps, in {MOST_SEEDS} segments")
     return episodes

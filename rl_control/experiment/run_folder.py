@@ -23,10 +23,10 @@ FORMAT_VERSION = 1
 _FREE_ON_RESUMING = (
     "guard.",
     "homing.",
-    "experiment.record",
-    "robot.state_topic",
-    "robot.command_topic",
-    "robot.check_wiring",
+    "experiment.record.",
+    "robot.state_topic.",
+    "robot.command_topic.",
+    "robot.check_wiring.",
 )
 
 
@@ -124,7 +124,11 @@ class RunFolder:
             raise InputError(f"simulated and real trials must not mix: resume {self.path} {need} --robot")
         scenario, before = saved.changed(overrides), saved.values()
         for entry in scenario.declarations():
-            if entry.value != before[entry.key] and not entry.live and not entry.key.startswith(_FREE_ON_RESUMING):
+            if (
+                entry.value != before[entry.key]
+                and not entry.live
+                and not f"{entry.key}.".startswith(_FREE_ON_RESUMING)
+            ):
                 raise InputError(f"{entry.key} cannot change on resuming: the saved trials depend on it")
         self.trials()
         return scenario

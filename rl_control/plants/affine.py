@@ -66,6 +66,8 @@ class AffinePlant(Settings):
 
     states: ClassVar[tuple[str, ...]]
     inputs: ClassVar[tuple[str, ...]]
+    angles: ClassVar[tuple[str, ...]] = ()
+    """The states that a recording may have wrapped."""
     sensors: ClassVar[tuple[str, ...]] = ("joint_states",)
     needed_on_hardware: ClassVar[tuple[str, ...]] = ()
     noise_type: ClassVar[type[Settings]] = StateNoise
@@ -105,7 +107,10 @@ class AffinePlant(Settings):
 
     @property
     def space(self) -> Space:
-        return Space(self.states, ("",) * len(self.states), self.inputs, ("",) * len(self.inputs))
+        units = tuple("rad" * (name in self.angles) for name in self.states)
+        return Space(
+            self.states, units, self.inputs, ("",) * len(self.inputs), tuple(map(self.states.index, self.angles))
+        )
 
     def uncertain(self) -> dict[str, float]:
         """The settings that a physics-informed model identifies, each with a guess for when it is given as 0."""

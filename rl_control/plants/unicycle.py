@@ -13,6 +13,7 @@ class Unicycle(AffinePlant):
     """The truth is (v cos heading, v sin heading, w). The controller knows only which input drives which state."""
 
     states = "x", "y", "heading"
+    angles = ("heading",)
     inputs = "speed", "turn_rate"
 
     speed_limit: float = setting(3.0, "Largest speed that may be commanded", unit="m/s", gt=0, le=1000)

@@ -19,6 +19,7 @@ from rl_control.recordings.signals import (
     ATTITUDE,
     RATES,
     VELOCITY,
+    Recording,
     Say,
     Segment,
     Series,
@@ -42,7 +43,7 @@ def read(path: Path, signals: Sequence[Signal], dt: float, settings: RecordingSe
 
 
 def _segments(path: Path, asked: Sequence[Signal], dt: float, settings: RecordingSettings, say: Say) -> list[Segment]:
-    series, signals, keep, turns = _load(path, asked, dt, settings, say)
+    series, signals, recording, turns = _load(path, asked, dt, settings, say)
     series = cleaned(series, signals, settings.spike_threshold, say)
     for signal in signals:
         if signal.name not in series:
@@ -54,7 +55,7 @@ def _segments(path: Path, asked: Sequence[Signal], dt: float, settings: Recordin
         raise InputError("none of the states was recorded")
     _check_rate(beat.period(), dt, say)
     holes = _holes(series, signals, beat, settings, say)
-    if keep is not None:
+    if (keep := recording.keep) is not None:
         keep = keep.where(np.isfinite(keep.values))
         least, greatest = settings.keep.range
         if not ((keep.values >= least) & (keep.values <= greatest)).any():
@@ -71,14 +72,15 @@ def _segments(path: Path, asked: Sequence[Signal], dt: float, settings: Recordin
     if len(grids) > 1 or total * dt < length - max(2 * dt, 0.01 * length):
         say(f"{total * dt:.6g} s of its {length:.6g} s are used, in {len(grids)} segment{'s' * (len(grids) > 1)}")
     return [
-        Segment(str(path), start, *_sampled(series, signals, asked, turns, start, steps, dt)) for start, steps in grids
+        Segment(str(path), start, *_sampled(series, signals, asked, turns, start, steps, dt), recording.simulated)
+        for start, steps in grids
     ]
 
 
 def _load(
     path: Path, asked: Sequence[Signal], dt: float, settings: RecordingSettings, say: Say
-) -> tuple[dict[str, Series], list[Signal], Series | None, list[tuple[str, ...]]]:
-    """The series; their signals, with an attitude if one is needed; what `keep` tests; and the vectors to turn."""
+) -> tuple[dict[str, Series], list[Signal], Recording, list[tuple[str, ...]]]:
+    """The series; their signals, with an attitude if one is needed; what else is known; and the vectors to turn."""
     path.stat()
     if path.suffix.lower() == ".bag" and path.is_file():
         raise InputError("ROS 1 bags are not read; convert it with rosbags-convert")
@@ -102,7 +104,7 @@ def _load(
         signals, series = list(asked), {name: samples for name, samples in series.items() if name in names}
     taken = dict(series)
     recording.series.clear()  # so that cleaning frees each raw series as it goes
-    return taken, signals, recording.keep, turns
+    return taken, signals, recording, turns
 
 
 def _check_rate(period: float, dt: float, say: Say) -> None:

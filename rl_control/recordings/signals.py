@@ -31,13 +31,14 @@ class Segment:
 
     states: (steps + 1, state signals), with angles unwrapped from a start within half a turn of zero.
     inputs: (steps, input signals), the mean over each step of the held command.
-    An optional signal that was not recorded is NaN throughout.
+    An optional signal that was not recorded is NaN throughout. A `simulated` one is from this package's simulator.
     """
 
     source: str
     start: float
     states: Array
     inputs: Array
+    simulated: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import rl_control
+from rl_control.core.errors import InputError
+from rl_control.experiment import recorded
 from rl_control.experiment.run_folder import RunFolder
 
 QUICK = "--set=model.type=pinn", "--set=model.rounds=1", "--set=model.horizon=0.25"
@@ -75,6 +77,27 @@ def test_bad_input_is_refused_before_anything_is_written(cli, files, tmp_path, a
     )
     assert result.returncode == 2 and message in result.stderr and result.stderr.count("\n") == 1
     assert not (tmp_path / "fit").exists()
+
+
+def test_part_of_a_fitted_file_is_not_held_out_and_a_plant_at_rest_teaches_nothing(cli, files, tmp_path):
+    (tmp_path / "part.csv").write_text("\n".join(files[0].read_text().splitlines()[:40]) + "\n")
+    (tmp_path / "idle.csv").write_text("\n".join([HEADER, *(f"{step / 20},0,0,0,0,0" for step in range(50)), ""]))
+    for arguments, message in (
+        (["fit", "cartpole", files[0], "--test", "part.csv"], "would not be held out"),
+        (["fit", "cartpole", "idle.csv"], "nothing moves"),
+        (["train", "cartpole", "--data", "idle.csv"], "cart.effort never varies"),
+    ):
+        result = cli(*arguments, cwd=tmp_path)
+        assert result.returncode == 2 and message in result.stderr
+
+
+def test_a_run_without_a_bag_gives_its_trials_but_not_to_a_robot_or_on_resuming(trained, cartpole):
+    episodes = recorded.episodes_in([trained.path], cartpole, print)
+    assert [one.steps for one in episodes] == [record.episode.steps for record in trained.trials()]
+    with pytest.raises(InputError, match="from a simulation"):
+        recorded.episodes_in([trained.path], cartpole, print, real=True)
+    with pytest.raises(InputError, match="cannot change on resuming"):
+        trained.resumed_scenario(None, {"experiment.recordings": ["more.csv"]}, "train")
 
 
 def test_recordings_stand_in_for_exploration_and_count_as_experience(cli, files, tmp_path):

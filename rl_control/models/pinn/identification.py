@@ -71,8 +71,9 @@ def _model(structure: Structure, problem: Problem, vector: Tensor, episodes: Seq
     constants = _constants(weights, vector, np.linalg.norm(root[: weights.inner.start], axis=1))
 
     field, (delay, lag) = weights.field(vector), weights.delay_and_lag(vector[weights.timing])
-    if "delay" in constants and (delay < _NEGLIGIBLE_DELAY * dt or constants["delay"]["interval"][0] < delay / 4):
-        delay = 0.0
+    found = None if getattr(plant, "delay", 0) else constants.get("delay")  # one that the user stated always stays
+    if found and (delay < _NEGLIGIBLE_DELAY * dt or found["interval"][0] < delay / 4):
+        delay = found["value"] = found["interval"][0] = 0.0
     states = len(plant.space.states)
     arrays = weights.trace.tapes(vector[weights.constants].numpy())._asdict() | {
         "inner": field.inner.numpy(),

@@ -1,5 +1,6 @@
 """The interface of a model's structure: which terms are unknown, and how they make up the vector field."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,12 +20,28 @@ Constraints = dict[str, tuple[float, Sequence[Any], float]]
 
 @dataclass(frozen=True)
 class Constant:
-    """An unknown number, which may well be off from `guess` by the factor `doubt`; or, if `signed`, by that amount."""
+    """An unknown number, which may well be off from `guess` by the factor `doubt`; or, if `signed`, by that amount.
+
+    One that has a range to be `within` may be anywhere in that.
+    """
 
     guess: float
     doubt: float = 2.0
     unit: str = ""
     signed: bool = False
+    within: tuple[float, float] | None = None
+
+    def value(self, parameter: Any, xp: ModuleType) -> Any:
+        """For a parameter whose prior is the standard normal."""
+        if self.within:
+            low, high = self.within
+            start = math.atanh(min(max(2 * (self.guess - low) / (high - low or 1) - 1, -0.95), 0.95))
+            return low + (high - low) * (1 + xp.tanh(start + parameter)) / 2
+        return (
+            self.guess + self.doubt * parameter
+            if self.signed
+            else self.guess * xp.exp(math.log(self.doubt) * parameter)
+        )
 
 
 @dataclass(frozen=True)

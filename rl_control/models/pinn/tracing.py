@@ -77,12 +77,7 @@ class Trace:
 
     def values(self, parameters: Any, xp: Any = np) -> dict[str, Any]:
         """The constants, in their own units."""
-        return {
-            name: one.guess + one.doubt * parameters[index]
-            if one.signed
-            else one.guess * xp.exp(math.log(one.doubt) * parameters[index])
-            for index, (name, one) in enumerate(self.constants.items())
-        }
+        return {name: one.value(parameters[index], xp) for index, (name, one) in enumerate(self.constants.items())}
 
     def _terms(self, outputs: Any) -> Terms:
         scaled = [outputs[index] * scale for index, scale in enumerate(self.scales.tolist())]

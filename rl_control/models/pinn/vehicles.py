@@ -7,7 +7,13 @@ from typing import Any
 from rl_control.core import rotations
 from rl_control.models.pinn.structure import Constant, Constraints, Network, Structure, Terms, TermsAt
 from rl_control.plants.aerial import ATTITUDE, RATES, VELOCITY, AerialPlant, rigid_body_rates
-from rl_control.plants.affine import UNBOUNDED, AffinePlant
+from rl_control.plants.affine import UNBOUNDED, AffinePlant, Term
+
+
+def _constant(term: Term) -> Constant:
+    if term.range[1] - term.range[0] < UNBOUNDED:
+        return Constant(term.nominal, within=term.range)
+    return Constant(term.nominal, 25.0, signed=True)
 
 
 class NamedTerms(Structure):
@@ -17,15 +23,15 @@ class NamedTerms(Structure):
 
     def constants(self) -> dict[str, Constant]:
         terms = {name: term for name, term in self.plant.unknowns().items() if not term.lipschitz}
-        return self.plant_constants() | {
-            name: Constant(term.nominal, min(term.range[1] - term.range[0], 100) / 4, signed=True)
-            for name, term in terms.items()
-        }
+        return self.plant_constants() | {name: _constant(term) for name, term in terms.items()}
 
     def networks(self, state: Any, inputs: Any, xp: ModuleType) -> dict[str, Network]:
-        named = dict(zip(self.plant.states, state, strict=True))
+        seen = {
+            name: (xp.sin(value), xp.cos(value)) if name in self.plant.angles else (value,)
+            for name, value in zip(self.plant.states, state, strict=True)
+        }
         return {
-            name: Network([named[part] for part in term.depends_on or named], width=0.5)
+            name: Network([value for part in term.depends_on or seen for value in seen[part]], width=0.5)
             for name, term in self.plant.unknowns().items()
             if term.lipschitz
         }
