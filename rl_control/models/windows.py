@@ -44,16 +44,6 @@ def split(episodes: Sequence[Episode], steps: int) -> tuple[list[Piece], list[Pi
     return pieces[0], pieces[1] or pieces[0]
 
 
-def halves(episodes: Sequence[Episode]) -> tuple[list[Piece], list[Piece]] | None:
-    """The earlier and the later episodes, unless one side would have under a fifth of the steps."""
-    pieces = whole(episodes)
-    shares = np.cumsum([last for _, _, last in pieces]) / max(1, sum(last for _, _, last in pieces))
-    if not pieces or np.abs(shares - 0.5).min() > 0.3:
-        return None
-    count = int(np.abs(shares - 0.5).argmin()) + 1
-    return pieces[:count], pieces[count:]
-
-
 def starts(pieces: Sequence[Piece], stride: int, shortest: int, most: int) -> list[Piece]:
     """From every `stride` steps to the end of its piece, if that is `shortest` or more; thinned evenly to `most`."""
     ranges = [range(first, last - shortest + 1, stride) for _, first, last in pieces]

@@ -46,16 +46,8 @@ def identify(structure: Structure, episodes: Sequence[Episode], dt: float) -> Pi
     # What the held-out blocks say of the bands is taken before they too are learned from.
     trial = _model(structure, problem, vector, episodes)
     calibration = np.max([_calibration(trial, pieces, steps) for pieces in (training, validation)], axis=0)
-
-    def refitted(pieces: list[windows.Piece]) -> PinnModel:
-        own = replace(problem, predictions=Predictions(weights, pieces, steps))
-        return _model(structure, own, own.descend(vector, 6), episodes)
-
-    # Another run differs from these more than their own blocks do, so each half of the runs is tried on the other too.
-    if halves := windows.halves([episode for episode in episodes if episode.recorded]):
-        across = [_calibration(refitted(own), other, steps) for own, other in (halves, halves[::-1])]
-        calibration = np.max([calibration, *across], axis=0)
-    model = refitted(windows.whole(episodes))
+    problem = replace(problem, predictions=Predictions(weights, windows.whole(episodes), steps))
+    model = _model(structure, problem, problem.descend(vector, 6), episodes)
     model.arrays["calibration"] = calibration
     return model
 
