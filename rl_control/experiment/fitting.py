@@ -12,7 +12,8 @@ from rl_control.core.errors import InputError, RunError
 from rl_control.core.files import write_atomically
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.experiment.scenario import Fittable
-from rl_control.models import scoring
+from rl_control.models import scoring, windows
+from rl_control.models.pinn.fitter import PinnFitter
 
 FEWEST_STEPS = 10
 
@@ -53,6 +54,8 @@ def fit(
         model = fitter.fit(episodes, scenario.model)
     except (ArithmeticError, ValueError, RuntimeError) as error:
         raise RunError(f"the fit failed: {error}") from None
+    if not isinstance(fitter, PinnFitter):  # which has calibrated its bands on blocks that it held back
+        model.widen(np.maximum(1, scoring.calibration(model, windows.whole(episodes), steps)))
     write_atomically(folder.model, model.to_artifact().to_bytes())
     folder.update_summary(compute_s=time.process_time() - started, **model.findings)
 

@@ -145,8 +145,16 @@ def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> AnyS
 
 
 def load_for_fitting(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Fittable:
+    """A GP gives way to a physics-informed model, which has constants to tell, unless it is asked for by name."""
     name, values = values_of(source, overrides)
-    return (Identification if _is_affine(values) else Scenario).build(name, values)
+    if _is_affine(values):
+        return Identification.build(name, values)
+    if Scenario.chosen("model", values) == "gp" and not ("model.mean" in values or "model.type" in (overrides or {})):
+        kept = {key: value for key, value in values.items() if key not in ("model.iterations", "model.max_points")}
+        values = {key.replace("model.physics.", "model."): value for key, value in kept.items()} | {
+            "model.type": "pinn"
+        }
+    return Scenario.build(name, values)
 
 
 def build(name: str, values: Mapping[str, Any]) -> AnyScenario:

@@ -72,6 +72,9 @@ class Model(ABC):
         """A factor on each state's band."""
         return np.ones(len(self.space.states))
 
+    def widen(self, factors: Array) -> None:  # noqa: B027
+        """Scale the bands, in a model that can."""
+
     @property
     def findings(self) -> dict[str, Any]:
         """What the fit has to tell, as JSON."""

@@ -43,6 +43,13 @@ class GpModel(Model):
     def disturbance(self) -> Array:
         return self.arrays["disturbance"]
 
+    @property
+    def calibration(self) -> Array:
+        return self.arrays.get("calibration", super().calibration)
+
+    def widen(self, factors: Array) -> None:
+        self.arrays["calibration"] = self.calibration * factors
+
     @cached_property
     def _factors(self) -> list[tuple[Array, bool]]:
         return [

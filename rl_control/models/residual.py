@@ -37,6 +37,13 @@ class ResidualModel(Model):
         return self.physics.noise
 
     @property
+    def calibration(self) -> Array:
+        return self.gp.calibration
+
+    def widen(self, factors: Array) -> None:
+        self.gp.widen(factors)
+
+    @property
     def findings(self) -> dict[str, Any]:
         return self.physics.findings
 

@@ -12,7 +12,7 @@ from rl_control.models import windows
 from rl_control.models.base import Model
 
 _STARTS, _MOST = 5, 1000  # windows that begin within the length of one, and in all
-_MOST_BANDED, _MOST_SHOWN = 250, 24
+_MOST_BANDED, _MOST_CALIBRATED, _MOST_SHOWN = 250, 100, 24
 
 
 def steps_of(window: float, dt: float, episodes: Sequence[Episode]) -> int:
@@ -34,6 +34,14 @@ def score(model: Model, episodes: Sequence[Episode], steps: int) -> dict[str, An
     figures = {"rmse": rms(by_step), "coverage": inside.mean(axis=(0, 2)), "rmse_by_step": by_step.T}
     named = {name: dict(zip(model.space.states, values.tolist(), strict=True)) for name, values in figures.items()}
     return {"window_s": round(steps * model.dt, 9), "windows": len(pieces), **named}
+
+
+def calibration(model: Model, pieces: Sequence[windows.Piece], steps: int) -> Array:
+    """The factor on each state's band that makes it hold 95% of the samples."""
+    cut = windows.cut(windows.starts(pieces, max(1, steps // 10), 1, _MOST_CALIBRATED), steps, model.memory)
+    errors = np.abs(model.paths(cut.states[0], cut.commands) - cut.states[1:])
+    ratios = np.nan_to_num(errors / (model.bands(cut.states[0], cut.commands) + 1e-12), nan=1.0)
+    return np.quantile(ratios.swapaxes(0, 1)[:, cut.valid[1:]], 0.95, axis=1)
 
 
 def examples(model: Model, episodes: Sequence[Episode], steps: int) -> list[dict[str, Array]]:

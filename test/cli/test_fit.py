@@ -8,7 +8,7 @@ from rl_control.core.errors import InputError
 from rl_control.experiment import recorded
 from rl_control.experiment.run_folder import RunFolder
 
-QUICK = "--set=model.type=pinn", "--set=model.rounds=1", "--set=model.horizon=0.25"
+QUICK = "--set=model.rounds=1", "--set=model.horizon=0.25"
 HEADER = "time,cart.position,pole.position,cart.velocity,pole.velocity,cart.effort"
 
 
@@ -56,10 +56,11 @@ def test_its_report_can_be_drawn_again_and_it_has_nothing_to_evaluate(cli, fitte
 
 def test_a_gp_is_fitted_to_positions_alone(cli, cartpole, explore, tmp_path):
     path = write(tmp_path / "encoders.csv", explore(cartpole, 1, 120)[0][0], [0, 1, 2, 5])
-    result = cli("fit", "cartpole", path, "--out", tmp_path / "fit", "--window=0.1")
+    result = cli("fit", "cartpole", path, "--out", tmp_path / "fit", "--window=0.1", "--set=model.type=gp")
     assert result.returncode == 0 and "cart.velocity was not recorded" in result.stdout, result.stderr
     errors = RunFolder(tmp_path / "fit").summary()["errors"]
     assert errors["rmse"]["pole.position"] < 0.05 and not errors["held_out"]
+    assert min(errors["coverage"].values()) > 0.9
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,13 @@ def load(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("name", shipped())
+def test_a_scenario_that_is_only_for_fitting_is_checked_but_not_run(cli):
+    assert "for `fit`" in cli("check", "crazyflie").stdout
+    with pytest.raises(InputError, match="only for `fit`"):
+        scenario.load("crazyflie")
+
+
+@pytest.mark.parametrize("name", [name for name in shipped() if name != "crazyflie"])
 def test_shipped_scenarios_are_sound_and_survive_a_dump(name, load):
     original = scenario.load(name)
     check_plant(original, simulated=True)

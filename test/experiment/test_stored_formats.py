@@ -20,3 +20,23 @@ def test_a_run_folder_of_format_1_opens_whole(tmp_path):
     np.testing.assert_allclose(predicted[:, :2], episode.states[1:11, :2], atol=0.05)
     write_report(folder, tmp_path / "report.html")
     assert "solved" in (tmp_path / "report.html").read_text()
+
+
+def test_a_mission_of_format_1_opens_whole(tmp_path):
+    folder = RunFolder(Path(__file__).with_name("format_1_mission"))
+    steps = folder.track("steps").read()
+    predicted = rl_control.load_model(folder.model).rollout(steps["state"][-3], steps["command"][-3:-1])
+    np.testing.assert_allclose(predicted, steps["state"][-2:], atol=0.01)
+    assert rl_control.load_policy(folder.policy).act([1.0, 0.0, 0.0]).shape == (2,)
+    write_report(folder, tmp_path / "report.html")
+    assert "The goal was reached after 13 steps" in (tmp_path / "report.html").read_text()
+
+
+def test_a_fit_of_format_1_opens_whole(tmp_path):
+    folder = RunFolder(Path(__file__).with_name("format_1_fit"))
+    shown, model = folder.track("predictions").read(), rl_control.load_model(folder.model)
+    np.testing.assert_allclose(
+        model.rollout(shown["measured"][0, 0], shown["inputs"][0]), shown["predicted"][0], atol=1e-4
+    )
+    write_report(folder, tmp_path / "report.html")
+    assert "cart_mass" in (tmp_path / "report.html").read_text()

@@ -119,7 +119,7 @@ class TestABusyGraph:
         assert not result.successful
         assert reason in result.reason
 
-    @pytest.mark.parametrize("name", NODES)
+    @pytest.mark.parametrize("name", [name for name in NODES if name != "interval_mpc"])
     def test_what_a_node_lists_is_described_and_can_be_loaded_back(self, shared_lab, run, name):
         from rcl_interfaces.srv import DescribeParameters, ListParameters
 

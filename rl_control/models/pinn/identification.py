@@ -11,7 +11,7 @@ from torch import Tensor
 
 from rl_control.core.arrays import Array, rms
 from rl_control.core.episode import Episode
-from rl_control.models import windows
+from rl_control.models import scoring, windows
 from rl_control.models.pinn.field import substeps
 from rl_control.models.pinn.model import PinnModel
 from rl_control.models.pinn.penalties import Penalties
@@ -22,7 +22,7 @@ from rl_control.models.pinn.training import Problem, train
 from rl_control.models.pinn.weights import Weights
 from rl_control.plants.base import Plant
 
-_SAMPLES, _CALIBRATION_WINDOWS = 4000, 100
+_SAMPLES = 4000
 _NEGLIGIBLE_DELAY = 0.05  # of a step; any delay makes the state that PILCO carries longer
 
 
@@ -45,7 +45,7 @@ def identify(structure: Structure, episodes: Sequence[Episode], dt: float) -> Pi
 
     # What the held-out blocks say of the bands is taken before they too are learned from.
     trial = _model(structure, problem, vector, episodes)
-    calibration = np.max([_calibration(trial, pieces, steps) for pieces in (training, validation)], axis=0)
+    calibration = np.max([scoring.calibration(trial, pieces, steps) for pieces in (training, validation)], axis=0)
     problem = replace(problem, predictions=Predictions(weights, windows.whole(episodes), steps))
     model = _model(structure, problem, problem.descend(vector, 6), episodes)
     model.arrays["calibration"] = calibration
@@ -123,11 +123,3 @@ def _estimate_noise(model: PinnModel, episodes: Sequence[Episode]) -> None:
     disturbance = np.clip((summed - single) / max(steps - 1, 1), 0.01 * single, None)
     model.arrays["disturbance"] = np.sqrt(disturbance)
     model.arrays["noise"] = np.sqrt(np.maximum(single - disturbance, 0.01 * single) / 2)
-
-
-def _calibration(model: PinnModel, pieces: Sequence[windows.Piece], steps: int) -> Array:
-    """The factor on each state's band that makes it hold 95% of the samples."""
-    cut = windows.cut(windows.starts(pieces, max(1, steps // 10), 1, _CALIBRATION_WINDOWS), steps, model.memory)
-    errors = np.abs(model.paths(cut.states[0], cut.commands) - cut.states[1:])
-    ratios = np.nan_to_num(errors / (model.bands(cut.states[0], cut.commands) + 1e-12), nan=1.0)
-    return np.quantile(ratios.swapaxes(0, 1)[:, cut.valid[1:]], 0.95, axis=1)

@@ -6,13 +6,19 @@ from typing import Any
 
 from geometry_msgs.msg import Vector3Stamped
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 
+from rl_control.control.interlock import Interlock
 from rl_control.core.arrays import Array
 from rl_control.experiment.scenario import AnyScenario
 from rl_control.ros.launch_plan import LaunchPlan
-from rl_control.ros.messages import doubles, labelled, message_type, set_stamp, with_effort
+from rl_control.ros.messages import doubles, labelled, message_type, pack_json, set_stamp, with_effort
 from rl_control.ros.nodes.base import GraphNode
+
+
+def status_of(guard: Interlock, **changes: bool) -> String:
+    descending = {"descending": True} if guard.descending else {}
+    return pack_json({"armed": guard.armed, "fault": guard.fault} | descending | changes)
 
 
 class Actuator(GraphNode):

@@ -16,9 +16,9 @@ from rl_control.core.arrays import Array
 from rl_control.core.clock import SECOND
 from rl_control.experiment.scenario import AnyScenario
 from rl_control.ros.launch_plan import LaunchPlan
-from rl_control.ros.messages import pack_json, stamp_of, state_of
+from rl_control.ros.messages import stamp_of, state_of
 from rl_control.ros.nodes.base import ERROR, OK, WARN, Diagnosis
-from rl_control.ros.nodes.guard.actuator import Actuator
+from rl_control.ros.nodes.guard.actuator import Actuator, status_of
 
 
 class RealtimeWatch(Actuator):
@@ -101,7 +101,7 @@ class RealtimeWatch(Actuator):
             self._sent, self._sent_time = effort.tolist(), now
         if self._status != (status := (guard.armed, guard.fault, guard.descending)):
             self._status = status
-            self._statuses(pack_json(dict(zip(("armed", "fault", "descending"), status, strict=True))))
+            self._statuses(status_of(guard))
 
     def housekeep(self, now: float) -> None:
         super().housekeep(now)

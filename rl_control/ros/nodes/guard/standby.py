@@ -24,7 +24,7 @@ class Standby:
     def _on_status(self, message: String) -> None:
         """A joint may coast on after any disarming, but a vehicle that has landed must not be spun up again."""
         status, joints = unpack_json(message), isinstance(self._scenario, Scenario)
-        self._moving = status["armed"] or status["descending"] or (self._moving and joints)
+        self._moving = status["armed"] or "descending" in status or (self._moving and joints)
 
     def listen(self) -> None:
         self._inbox.deliver(0)

@@ -15,9 +15,10 @@ from rl_control.core.errors import RunError
 from rl_control.experiment.mission import Mission
 from rl_control.plants.aerial import AerialPlant
 from rl_control.ros.launch_plan import LaunchPlan
-from rl_control.ros.messages import pack_json, stamp_of, state_of, unpack_json
+from rl_control.ros.messages import stamp_of, state_of, unpack_json
 from rl_control.ros.mission_messages import sample_of
 from rl_control.ros.nodes.base import GraphNode
+from rl_control.ros.nodes.guard.actuator import status_of
 from rl_control.ros.nodes.guard.lockstep import LockstepWatch
 from rl_control.ros.nodes.guard.realtime import RealtimeWatch
 
@@ -86,7 +87,7 @@ class LockstepGuard(LockstepWatch):
     def switch(self, disarmed: bool) -> Any:
         if disarmed:
             self._guard.disarm(self._now)
-        self._statuses(pack_json({"armed": not disarmed, "fault": "", "descending": self._guard.descending}))
+        self._statuses(status_of(self._guard, armed=not disarmed))
         return super().switch(disarmed)
 
     def last_word(self) -> Array:
