@@ -48,7 +48,9 @@ class Scenario(Configuration):
             Plant,
             {
                 "cartpole": "rl_control.plants.cartpole:CartPole",
+                "double_cartpole": "rl_control.plants.double_cartpole:DoubleCartPole",
                 "double_pendulum": "rl_control.plants.double_pendulum:DoublePendulum",
+                "pendubot": "rl_control.plants.pendubot:Pendubot",
             },
         ),
         "task": (Task, {"swing_up": "rl_control.tasks.swing_up:SwingUp"}),

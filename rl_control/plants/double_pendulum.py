@@ -2,17 +2,12 @@
 
 from collections.abc import Sequence
 from types import ModuleType
-from typing import Annotated, Any
-
-from pydantic import Field
+from typing import Any
 
 from rl_control.core.channels import Channels, Input, Joint
 from rl_control.core.settings import setting
 from rl_control.plants.base import Plant, accelerations
-
-SLIP_SPEED = 0.1  # rad/s; dry friction builds up smoothly over this
-Positive = Annotated[float, Field(gt=0, le=1000)]
-Friction = Annotated[float, Field(ge=0, le=1000)]
+from rl_control.plants.links import Friction, Links, Positive, hinge_friction
 
 
 class DoublePendulum(Plant):
@@ -39,31 +34,20 @@ class DoublePendulum(Plant):
         """Motion tells only products of the masses, so those stay as they are given."""
         return {"centres": 0.25, "inertias": 0.01, "rotor_inertia": 1e-4, "damping": 0.003, "dry_friction": 0.01}
 
+    @property
+    def links(self) -> Links:
+        return Links(self.masses, self.lengths, self.centres, self.inertias)
+
     def mass_matrix(self, position: Any, xp: ModuleType) -> Sequence[Sequence[Any]]:
-        upper, lower = (i + m * c**2 for i, m, c in zip(self.inertias, self.masses, self.centres, strict=True))
-        shared = lower + self.masses[1] * self.lengths[0] * self.centres[1] * xp.cos(position[1])
-        upper = upper + self.masses[1] * self.lengths[0] ** 2 + 2 * shared - lower
+        (upper, shared), (_, lower) = self.links.mass_matrix(position, xp)
         return (upper + self.rotor_inertia, shared), (shared, lower + self.rotor_inertia)
 
     def friction(self, velocity: Any, xp: ModuleType) -> Sequence[Any]:
-        return [
-            self.damping[k] * velocity[k] + self.dry_friction[k] * xp.tanh(velocity[k] / SLIP_SPEED) for k in (0, 1)
-        ]
+        return hinge_friction(self.damping, self.dry_friction, velocity, xp)
 
     def acceleration(self, position: Any, velocity: Any, effort: Any, xp: ModuleType) -> Sequence[Any]:
-        moment, friction = self.masses[1] * self.centres[1], self.friction(velocity, xp)
-        whirl = moment * self.lengths[0] * xp.sin(position[1])
-        lower = self.gravity * moment * xp.sin(position[0] + position[1])
-        upper = (
-            self.gravity * (self.masses[0] * self.centres[0] + self.masses[1] * self.lengths[0]) * xp.sin(position[0])
-        )
-        torques = (
-            effort[0] - friction[0] - upper - lower + whirl * velocity[1] * (2 * velocity[0] + velocity[1]),
-            effort[1] - friction[1] - lower - whirl * velocity[0] ** 2,
-        )
-        return accelerations(self.mass_matrix(position, xp), torques)
+        torques, friction = self.links.torques(position, velocity, self.gravity, xp), self.friction(velocity, xp)
+        return accelerations(self.mass_matrix(position, xp), [effort[k] + torques[k] - friction[k] for k in (0, 1)])
 
     def skeleton(self, position: Any, xp: ModuleType) -> Sequence[tuple[Any, Any]]:
-        (upper, lower), first, second = self.lengths, position[0], position[0] + position[1]
-        forward, up = upper * xp.sin(first), -upper * xp.cos(first)
-        return (0 * first, 0 * first), (forward, up), (forward + lower * xp.sin(second), up - lower * xp.cos(second))
+        return self.links.skeleton(0 * position[0], position, xp)

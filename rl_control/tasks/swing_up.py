@@ -15,6 +15,7 @@ from rl_control.tasks.base import Task, TaskSettings
 class SwingUpSettings(TaskSettings):
     cost_width: float = setting(0.25, "Distance scale of the cost", unit="m", ge=0.001, le=100, live=True)
     start_deviation: float = setting(0.01, "Standard deviation of each start state", ge=0, le=10)
+    start_angle_share: float = setting(1.0, "The share of that by which each link's angle deviates", ge=0, le=100)
     angle_tolerance: float = setting(math.radians(10), "Largest lean of a link in the goal", unit="rad", gt=0, le=1.5)
     position_tolerance: float = setting(0.1, "Largest offset of a slider in the goal", unit="m", gt=0, le=100)
 
@@ -32,7 +33,12 @@ class SwingUp(Task):
         return state
 
     def starts(self, count: int, rng: np.random.Generator) -> Array:
-        return self.settings.start_deviation * rng.standard_normal((self.channels.size, count))
+        """Each link's angle and speed deviate on their own, as seen from the base."""
+        angles = self.channels.angles
+        starts = self.settings.start_deviation * rng.standard_normal((self.channels.size, count))
+        for rows, share in ((angles, self.settings.start_angle_share), (angles + len(self.channels.joints), 1)):
+            starts[rows] = share * np.diff(starts[rows], axis=0, prepend=0)
+        return starts
 
     def cost(self, states: Any, xp: ModuleType = np) -> Any:
         forward, up = self.plant.skeleton(states, xp)[-1]

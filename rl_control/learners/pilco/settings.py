@@ -1,9 +1,14 @@
 """PILCO's settings."""
 
+from typing import Literal
+
 from rl_control.core.settings import Settings, setting
 
 
 class PilcoSettings(Settings):
+    propagation: Literal["particles", "moments"] = setting(
+        "particles", "particles; or moments, for the original algorithm's moment matching"
+    )
     exploration_time: float = setting(2.0, "Length of the first, random trial", unit="s", gt=0, le=60)
     exploration_strength: float = setting(1.0, "Share of the input limits that it may use", gt=0, le=1)
     plans: int = setting(32, "Trajectories optimised as starting policies in each update", ge=1, le=256, live=True)
