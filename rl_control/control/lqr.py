@@ -1,29 +1,51 @@
 """The Riccati recursion, for a batch of time-varying linear systems."""
 
 import numpy as np
+from numba import njit
 
 from rl_control.core.arrays import Array
 
 
+@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
 def riccati(jacobians: Array, curvature: Array, slope: Array) -> tuple[Array, Array]:
     """Minimise the sum over steps of slope . d + curvature . d^2 / 2, where d is a step's (state, input) deviation.
 
-    `jacobians` is (steps, batch, state, state + input); `curvature` and `slope` are (steps, batch, state + input).
-    Returns k (steps, batch, input) and K (steps, batch, input, state), for input deviation = k + K state deviation.
+    `jacobians` is (steps, state, state + input, batch); `curvature` and `slope` are (steps, state + input, batch).
+    Returns k (steps, input, batch) and K (steps, input, state, batch), for input deviation = k + K state deviation.
     """
-    steps, batch, size, width = jacobians.shape
-    # A constant 1 joins the state, in front, so that one matrix holds both the linear and the quadratic terms.
-    dynamics = np.zeros((steps, batch, size + 1, width + 1))
-    dynamics[:, :, 0, 0], dynamics[:, :, 1:, 1:] = 1, jacobians
-    costs = np.zeros((steps, batch, width + 1, width + 1))
-    costs[:, :, 1:, 1:] = curvature[..., None] * np.eye(width)
-    costs[:, :, 0, 1:] = costs[:, :, 1:, 0] = slope
-    value = np.zeros((batch, size + 1, size + 1))
-    gains = np.empty((steps, batch, width - size, size + 1))
-    states, inputs = slice(size + 1), slice(size + 1, None)
-    for step in range(steps - 1, -1, -1):
-        total = costs[step] + dynamics[step].swapaxes(1, 2) @ value @ dynamics[step]
-        gains[step] = -np.linalg.solve(total[:, inputs, inputs], total[:, inputs, states])
-        value = total[:, states, states] + total[:, states, inputs] @ gains[step]
-        value = (value + value.swapaxes(1, 2)) / 2
-    return gains[..., 0], gains[..., 1:]
+    steps, size, width, batch = jacobians.shape
+    # The linear terms are one more column beside the quadratic ones.
+    total, pulled = np.zeros((width, width + 1, batch)), np.empty((size, width + 1, batch))
+    changes, gains = np.empty((steps, width - size, batch)), np.empty((steps, width - size, size, batch))
+    factors = np.empty(batch)
+    for t in range(steps - 1, -1, -1):
+        pulled[:] = 0
+        for i in range(size):
+            for b in range(batch):
+                pulled[i, width, b] = total[i, width, b]
+            for j in range(width):
+                for k in range(size):
+                    for b in range(batch):
+                        pulled[i, j, b] += (total[i, k, b] + total[k, i, b]) / 2 * jacobians[t, k, j, b]
+        total[:] = 0
+        for i in range(width):
+            for b in range(batch):
+                total[i, i, b], total[i, width, b] = curvature[t, i, b], slope[t, i, b]
+            for j in range(width + 1):
+                for k in range(size):
+                    for b in range(batch):
+                        total[i, j, b] += jacobians[t, k, i, b] * pulled[k, j, b]
+        # Eliminating the inputs leaves their solution in their rows, and the value function in the others.
+        for pivot in range(size, width):
+            for i in range(width):
+                for b in range(batch):
+                    factors[b] = total[i, pivot, b] / total[pivot, pivot, b]
+                for j in range(width + 1 if i != pivot else 0):
+                    for b in range(batch):
+                        total[i, j, b] -= factors[b] * total[pivot, j, b]
+        for i in range(size, width):
+            for b in range(batch):
+                changes[t, i - size, b] = -total[i, width, b] / total[i, i, b]
+                for j in range(size):
+                    gains[t, i - size, j, b] = -total[i, j, b] / total[i, i, b]
+    return changes, gains

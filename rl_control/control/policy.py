@@ -21,6 +21,11 @@ class Policy(ABC):
     def reset(self) -> None:
         """Forget the past, before a new episode."""
 
+    @property
+    def lost(self) -> bool:
+        """Whether it has given up on this episode. A trial then ends."""
+        return False
+
     @abstractmethod
     def act(self, state: Any) -> Array:
         """The inputs, within their limits, for one measured state whose angles may be wrapped or not."""

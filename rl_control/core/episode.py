@@ -35,12 +35,14 @@ class Episode:
     inputs: (steps, input), the commands really applied.
     observed: (steps + 1, state), what the controller was shown at the time.
     recorded: whether it is from a user's recording, and so did not start at rest or pass through our estimator.
+    noise: (state), the deviation that the user declared for each reading, where a learner is told it.
     """
 
     states: Array
     inputs: Array
     observed: Array
     recorded: bool = False
+    noise: Array | float = 0.0
 
     @property
     def steps(self) -> int:

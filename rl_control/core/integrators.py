@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from rl_control.core.arrays import Array
 
+STAGES = (0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6)  # of RK4: how far ahead each looks, and its weight
+
 
 def runge_kutta(field: Callable[[Array], Array], state: Array, duration: float, max_step: float) -> Array:
     """The state after `duration`, by the classical fourth-order method in equal steps."""

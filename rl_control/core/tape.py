@@ -116,8 +116,15 @@ def evaluate_many(tape: Array, inputs: Array) -> Array:
                     sign = 1.0 if operation == ADD else -1.0
                     for lane in range(lanes):
                         results[row, lane] = results[first, lane] + sign * results[second, lane]
+                elif operation == DIV:
+                    for lane in range(lanes):
+                        results[row, lane] = results[first, lane] / results[second, lane]
+                elif operation == NEG:
+                    for lane in range(lanes):
+                        results[row, lane] = -results[first, lane]
                 elif operation == CONSTANT:
-                    results[row] = tape[row, 1]
+                    for lane in range(lanes):
+                        results[row, lane] = tape[row, 1]
                 elif operation == INPUT:
                     for lane in range(lanes):
                         results[row, lane] = inputs[group, first, place + np.uint64(lane)]

@@ -55,7 +55,7 @@ class Estimator:
             self._filter = KinematicFilter(readings[0], *self._tuning)
             self.restarts += 1
         else:
-            self._filter.predict(elapsed / SECOND)
+            self._filter.predict(elapsed / SECOND, readings[1])
             expected = self._filter.mean[self._angles, 0]
             readings[0, self._angles] = expected + wrap(readings[0, self._angles] - expected)
         self._filter.correct(readings)

@@ -5,6 +5,7 @@ import numpy as np
 from rl_control.core.arrays import Array
 
 _JUMP_SHARE = 0.8
+_CURVING = np.array([0.2, 0.1, 0.02])  # of the unexpected change; of the whole; and of the speed times the turn
 _PRIOR = np.diag([1e2, 1e4, 1e4])
 
 
@@ -22,13 +23,16 @@ class KinematicFilter:
         self.covariance = np.tile(_PRIOR, (len(position), 1, 1))
         self._variance, self._growth = noise**2, agility[:, None, None] ** 2
 
-    def predict(self, h: float) -> Array:
-        """Advance by `h` seconds, and return the transition matrix."""
+    def predict(self, h: float, velocities: Array) -> Array:
+        """Advance by `h` seconds, to where `velocities` are read or are NaN. Returns the transition matrix."""
         transition = np.array([[1, h, h * h / 2], [0, 1, h], [0, 0, 1]])
         jump = transition[:, 2]
         spread = h * jump * jump[:, None] * _MIXTURE
-        self.mean = self.mean @ transition.T
+        before, self.mean = self.mean[:, 1], self.mean @ transition.T
         self.covariance = transition @ self.covariance @ transition.T + self._growth * spread
+        # A velocity that changed much between readings took an unknown course, so it says less of the distance covered.
+        changes = np.array([velocities - self.mean[:, 1], velocities - before, h * velocities**2])
+        self.covariance[:, 0, 0] += np.fmax(0, (h * _CURVING) ** 2 @ changes**2)
         return transition
 
     def correct(self, readings: Array) -> Array:

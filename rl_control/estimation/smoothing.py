@@ -31,7 +31,7 @@ def smooth(samples: Sequence[Measurement], stamps: Array, channels: Channels, se
     means, steps = [], []
     for interval, reading in zip(intervals, readings, strict=True):
         before = tracks.covariance
-        transition = tracks.predict(interval)
+        transition = tracks.predict(interval, reading[1])
         steps.append((tracks.mean, tracks.covariance, transition @ before))
         tracks.correct(reading)
         means.append(tracks.mean)
@@ -53,7 +53,8 @@ def _likeliest_tuning(
     tracks = KinematicFilter(np.tile(first, count), noises.reshape(2, -1), agilities.ravel())
     surprise = np.repeat(np.abs(np.log(_FACTORS)).sum(axis=1), len(first))  # ties go to what was declared
     for interval, reading in zip(intervals[:_TUNING_SAMPLES], readings, strict=False):
-        tracks.predict(interval)
-        surprise += tracks.correct(np.tile(reading, count))
+        alike = np.tile(reading, count)
+        tracks.predict(interval, alike[1])
+        surprise += tracks.correct(alike)
     best = np.nanargmin(surprise.reshape(count, -1), axis=0)
     return noises[:, best, joints], agilities[best, joints]

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
+
 from rl_control.core.artifacts import Artifact
 from rl_control.core.episode import Episode
 from rl_control.core.errors import RunError
@@ -77,12 +79,17 @@ class Supervision:
         if promising and spare >= 0:
             return Trial(index, "test", self.policy.id, 2 * proposal.steps, proposal.deadline)
         kind: Kind = "exploration" if proposal.predicted_cost is None else "learning"
-        return Trial(index, kind, self.policy.id, min(proposal.steps, spare)) if spare > 0 else None
+        return (
+            Trial(index, kind, self.policy.id, min(proposal.trial_steps or proposal.steps, spare))
+            if spare > 0
+            else None
+        )
 
     def record(self, trial: Trial, outcome: Outcome, episode: Episode) -> TrialRecord:
         """Put a finished trial on disk."""
         proposal = self._proposal()
-        cost = float(self.scenario.make_task().cost(episode.states[1 : proposal.steps + 1].T).mean())
+        steps = np.minimum(np.arange(1, proposal.steps + 1), episode.steps)  # one that ends early keeps its last cost
+        cost = float(self.scenario.make_task().cost(episode.states[steps].T).mean())
         expected = proposal.predicted_cost, proposal.predicted_success
         record = TrialRecord(trial, outcome, outcome != "passed", cost, *expected, episode, proposal.forecast)
         self._folder.save_trial(record)

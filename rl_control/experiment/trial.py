@@ -40,6 +40,9 @@ class TrialRunner:
         trial = self.trial
         if any(abs(position) > limit for position, limit in zip(state.tolist(), self._limits, strict=False)):
             return None
+        if self._policy.lost and trial.kind != "deployment":
+            self.outcome = "failed" if trial.kind == "test" else "missed"
+            return None
         if trial.kind == "test":
             holding = self.steps >= trial.steps - self._task.settings.hold_steps
             if (holding or self.steps >= trial.deadline) and not self._task.in_goal(state, 1 if holding else NEARLY):

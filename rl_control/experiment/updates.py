@@ -68,8 +68,9 @@ class PolicyStage:
         self._learner.prepare()
 
     def update(self, episodes: Sequence[Episode], model: bytes, scenario: Scenario) -> Update:
+        noise = scenario.estimator.per_joint(scenario.plant.channels)[0].ravel()
         for episode in episodes[self._observed :]:
-            self._learner.observe(episode)
+            self._learner.observe(replace(episode, noise=noise))
         self._observed = len(episodes)
         task, rng = scenario.make_task(), stream(scenario.experiment.seed, "policy", len(episodes))
 

@@ -22,6 +22,7 @@ class Proposal:
     """A policy, how to try it, and what the learner expects of it. This is what a policy file holds.
 
     steps: the length of a trial; a test is twice as long.
+    trial_steps: the length of a trial that is only to learn from, if that is another.
     deadline: the step from which a test that is going well is near the goal.
     forecast: the 2.5, 50 and 97.5 percentiles of the states in a test, (3, steps + 1, state).
     """
@@ -32,6 +33,7 @@ class Proposal:
     predicted_success: float = 0.0
     predicted_cost: float | None = None
     forecast: Array | None = None
+    trial_steps: int | None = None
 
     def to_artifact(self) -> Artifact:
         policy = self.policy.to_artifact()

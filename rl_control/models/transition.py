@@ -44,10 +44,19 @@ class Transition:
         return matrix
 
     @cached_property
+    def shares(self) -> Array:
+        """Of this step's command, and of each earlier one, in the mean input that acts during the step."""
+        return np.asarray(np.maximum(0, 1 - np.abs(np.arange(self.memory + 1) - self.delay / self.dt)))
+
+    @cached_property
+    def point(self) -> Array:
+        """Picks the plant's state and that mean input."""
+        acting = np.sum([share * self._lagged(lag) for lag, share in enumerate(self.shares)], axis=0)
+        return np.vstack([self._coasting(0.0), acting])
+
+    @cached_property
     def query(self) -> Array:
-        overlaps = np.maximum(0, 1 - np.abs(np.arange(self.memory + 1) - self.delay / self.dt))
-        acting = np.sum([overlap * self._lagged(lag) for lag, overlap in enumerate(overlaps)], axis=0)
-        return np.vstack([self._coasting(self.dt / 2), acting])
+        return np.vstack([self._coasting(self.dt / 2), self.point[2 * self.joints :]])
 
     @cached_property
     def carry(self) -> Array:

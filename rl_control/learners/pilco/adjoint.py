@@ -17,7 +17,7 @@ from rl_control.core.arrays import Array
 def sweep(dynamics: Array, feedback: Array, by_state: Array, by_input: Array, scales: Array, clip: float) -> None:
     """Add to `by_input` what each input costs through the states after it.
 
-    dynamics (steps, state, state + input, particles) and feedback (input, state, steps, particles) are Jacobians.
+    dynamics (steps, state, state + input, particles) and feedback (steps, input, state, particles) are Jacobians.
     by_state (state, steps, particles) is the cost's slope in the state that each step leads to, and by_input
     (input, steps, particles) its slope in the inputs. At every step, each particle's adjoint, measured in
     `scales`, is cut to the length `clip`: otherwise a few particles on the verge of falling drown out the rest.
@@ -41,6 +41,6 @@ def sweep(dynamics: Array, feedback: Array, by_state: Array, by_input: Array, sc
             for j in range(width - size):
                 by_input[j, t, p] += pulled[size + j]
                 for i in range(size):
-                    pulled[i] += by_input[j, t, p] * feedback[j, i, t, p]
+                    pulled[i] += by_input[j, t, p] * feedback[t, j, i, p]
             for i in range(size):
                 adjoint[i] = pulled[i]

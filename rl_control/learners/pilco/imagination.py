@@ -10,8 +10,8 @@ from rl_control.learners.pilco.objective import Particles
 from rl_control.models.base import Model
 from rl_control.tasks.base import Task
 
-_NEAR_TARGET = 0.25  # share of training particles that start there, so that balancing is learned from the outset
-_MARGIN = 0.03  # of each state's scale: how much wider than expected training particles start
+_MARGIN = 0.01  # of each state's scale: how much wider than expected training particles start
+_PUSH, _RECOVERY = 0.06, 0.7  # of each velocity's scale; and the seconds that follow it
 
 
 class Imagination:
@@ -25,7 +25,7 @@ class Imagination:
         self._first_states = channels.difference(firsts.T, np.zeros(channels.size))
         # The smoothed state shares the filter's errors in part, so their difference understates them.
         errors = rms(np.vstack([episode.observed - episode.states for episode in trials])) if trials else model.noise
-        self._observation_error = np.maximum(1.5 * errors, model.disturbance / 2)
+        self._observation_error = np.maximum(np.maximum(1.5 * errors, model.disturbance / 2), episodes[-1].noise)
 
         joints = len(channels.joints)
         speeds = np.maximum(rms(states[:, joints:]), 0.1)
@@ -35,7 +35,7 @@ class Imagination:
         reach[channels.angles] = 1
         memory = np.resize(2 * channels.input_limits, model.size - channels.size)
         self.scales: Array = np.concatenate([reach, speeds, memory])
-        self.start: Array = self.padded(self._first_states.mean(axis=1))
+        self.start: Array = self.padded(np.mean(self._starts(256, np.random.default_rng(0)), axis=1))
         self.target: Array = self.padded(task.target)
 
     def padded(self, values: Array) -> Array:
@@ -46,12 +46,14 @@ class Imagination:
         """Particles that start as real trials do."""
         return self._particles(self._starts(count, rng), steps, rng)
 
-    def training(self, count: int, rng: np.random.Generator) -> Particles:
-        """Particles that start a little worse than real trials do, or near the target."""
-        starts, near = self._starts(count, rng), round(_NEAR_TARGET * count)
+    def training(self, steps: int, count: int, rng: np.random.Generator) -> Particles:
+        """Particles that start a little worse than real trials do, and are pushed shortly before their end."""
+        starts = self._starts(count, rng)
         jitter = _MARGIN * self.scales[: len(starts), None] * rng.standard_normal(starts.shape)
-        starts[:, :near] = self.task.target[:, None] + 2 * jitter[:, :near]
-        return self._particles(starts + jitter, self.task.settings.steps, rng)
+        particles, velocities = self._particles(starts + jitter, steps, rng), slice(len(starts) // 2, len(starts))
+        pushes = _PUSH * self.scales[velocities, None] * rng.standard_normal((len(starts) // 2, count))
+        particles.disturbances[max(0, steps - round(_RECOVERY / self.model.dt)), velocities] += pushes
+        return particles
 
     def _starts(self, count: int, rng: np.random.Generator) -> Array:
         """Half as the task declares; half about where trials really began, which on a rig is less tidy."""

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from rl_control.control.envelope import Envelope
-from rl_control.control.experts import LocalExperts
+from rl_control.control.tracker import Tracker
 from rl_control.core.arrays import Array
 from rl_control.learners.pilco.adjoint import sweep
 from rl_control.models.base import Dynamics
-from rl_control.tasks.base import Task
+from rl_control.tasks.base import NEARLY, Task
 
 _WALL = 0.85  # share of the safety envelope that is free to use
+_SETTLED = 5  # the last steps, over which distance from the target and effort count
 _NUDGE = 4e-3  # for central differences of the cost; balances truncation against float32 rounding
 
 
@@ -31,14 +32,14 @@ class Particles:
     disturbances: Array
 
 
-def simulate(policy: LocalExperts, particles: Particles) -> Array:
+def simulate(policy: Tracker, particles: Particles) -> Array:
     """Each step's state and input, (steps + 1, state + input, particles). The last input is unused."""
     steps, size, count = particles.errors.shape
     drives = np.zeros((steps + 1, size + len(policy.channels.inputs), count), np.float32)
     states = drives[:, :size]
     states[0] = particles.starts
     for step in range(steps):
-        drives[step, size:] = policy.inputs(states[step] + particles.errors[step])
+        drives[step, size:] = policy.inputs(step, states[step] + particles.errors[step])
         following = states[step + 1]
         particles.dynamics.step(step, drives[step], following)
         following += particles.disturbances[step]
@@ -83,19 +84,26 @@ class Objective:
         usages = self.envelope.usage(drives, drives[-len(self.task.channels.inputs) :], np)
         return np.logical_or.accumulate(np.max([np.zeros_like(drives[0]), *usages], axis=0) > 1, axis=0)
 
-    def promise(self, policy: LocalExperts, particles: Particles) -> float:
-        """How to rank policies; lower is better. A lucky particle's cost and closest approach count beside the mean:
-        while the model is unsure, a policy that might work teaches more than one that safely does nothing."""
+    def promise(self, policy: Tracker, particles: Particles) -> float:
+        """How to rank policies; lower is better. Ending in the goal counts most. A lucky particle's cost and closest
+        approach count too: while the model is unsure, a policy that might work teaches more than one that safely does
+        nothing."""
         drives = simulate(policy, particles).swapaxes(0, 1)
         overruled = self.overruled(drives)
         costs = np.where(overruled, 1, self.task.cost(drives)).mean(axis=0)
-        closest = np.where(overruled, 2, self.state_cost(drives)).min(axis=0)
-        return float(np.nan_to_num(costs.mean() + np.quantile(costs + 0.3 * closest, 0.125), nan=np.inf))
+        offsets = self.task.channels.difference(drives[: len(self.task.target)], self.task.target)
+        distances = np.linalg.norm(offsets.T / self.scales[: len(offsets)], axis=2).T
+        distances = np.where(overruled, 1, 1 - np.exp(-distances))
+        failed = overruled[-1] | ~self.task.in_goal(drives[:, -1], NEARLY)
+        strain = np.abs(drives[-len(limits := self.task.channels.input_limits) :, :-1].T / limits).max(axis=2).T
+        each = failed + (distances[1:] + strain)[-_SETTLED:].mean(axis=0) + distances.min(axis=0) + costs / 2
+        return float(np.nan_to_num(each.mean() + np.quantile(each, 0.125) / 2, nan=np.inf))
 
-    def gradient(self, policy: LocalExperts, particles: Particles, clip: float) -> tuple[float, dict[str, Array]]:
+    def gradient(self, policy: Tracker, particles: Particles, clip: float) -> tuple[float, dict[str, Array]]:
         """The expected cost and its gradient, which is exact when `clip` is infinite."""
         steps, size, count = particles.errors.shape
-        drives = np.ascontiguousarray(simulate(policy, particles).swapaxes(0, 1))
+        rollouts = simulate(policy, particles)
+        drives = np.ascontiguousarray(rollouts.swapaxes(0, 1))
         positions, acted = drives[: len(self.task.channels.joints), 1:], drives[:, :-1]
 
         by_drive = np.zeros_like(acted)
@@ -105,11 +113,10 @@ class Objective:
         by_state[: len(positions)] = _slopes(self.state_cost, positions)
         by_state[:, :-1] += by_drive[:size, 1:]
 
-        local = policy.linearised((acted[:size] + particles.errors.swapaxes(0, 1)).reshape(size, -1))
-        feedback = np.ascontiguousarray(local.jacobian).reshape(-1, size, steps, count)
-        sweep(particles.dynamics.jacobians(), feedback, by_state, by_input, self.scales, clip)
+        local = policy.linearised(rollouts[:-1, :size] + particles.errors)
+        sweep(particles.dynamics.jacobians(), local.jacobian, by_state, by_input, self.scales, clip)
         cost = float(self.state_cost(positions).mean() + self.drive_cost(acted).mean())
-        return cost, local.gradient(by_input.reshape(len(by_input), -1) / (steps * count))
+        return cost, local.gradient(by_input.swapaxes(0, 1) / (steps * count))
 
 
 def _slopes(cost: Callable[[Array], Array], points: Array) -> Array:

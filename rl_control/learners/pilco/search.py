@@ -1,11 +1,13 @@
 """Policy search: many candidates start, and gradient steps go to those that keep winning."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from rl_control.control.envelope import Envelope
-from rl_control.control.experts import LocalExperts
+from rl_control.control.tracker import Tracker
 from rl_control.control.policy import Policy
 from rl_control.core.episode import Episode
 from rl_control.learners.base import Proposal
@@ -16,8 +18,10 @@ from rl_control.learners.pilco.settings import PilcoSettings
 from rl_control.models.base import Model
 from rl_control.tasks.base import NEARLY, Task
 
-_ROUNDS = (5, 0.06), (2, 0.15), (1, 0.4)  # candidates kept, and the share of all gradient steps that each gets
-_PACE = {"centres": 0.3, "offsets": 1.0, "gains": 2.0, "log_sharpness": 0.5}  # factors on the step size
+_ROUNDS = (4, 0.08), (2, 0.15), (1, 0.38)  # candidates kept, and the share of all gradient steps that each gets
+_PACE = {"offsets": 0.3, "gains": 2.0}  # factors on the step size
+_STAY = 1.0  # s at the target that the search looks ahead to
+_SHOW = 0.5  # s at the target after which a trial has little more to teach
 _WORSE = 0.05  # a loss of promise that is more than the price of robustness
 _REDRAW = 4  # gradient steps between fresh particles
 _JUDGES = 128  # particles that rank candidates and forecast the winner
@@ -36,39 +40,45 @@ def search(
     bounds = settings.travel * task.channels.position_limits
     objective = Objective(task, envelope, world.scales, settings.effort_weight)
 
-    candidates = planned_policies(world, bounds, settings.plans, rng)
-    if isinstance(previous, LocalExperts) and previous.size == model.size:
-        candidates.append(previous)
+    last = previous if isinstance(previous, Tracker) and previous.size == model.size else None
+    families = {one[0]: one for one in planned_policies(world, last, bounds, settings.plans, rng)}
 
-    def ranked(policies: list[LocalExperts]) -> list[LocalExperts]:
-        judges = world.test(task.settings.steps, _JUDGES if len(policies) <= 2 * _ROUNDS[0][0] else _JUDGES // 4, rng)
+    def horizon(policies: list[Tracker]) -> int:
+        return max(policy.arrival for policy in policies) + math.ceil(_STAY / model.dt)
+
+    def ranked(policies: list[Tracker]) -> list[Tracker]:
+        judges = world.training(horizon(policies), _JUDGES if len(policies) <= 2 * _ROUNDS[0][0] else _JUDGES // 4, rng)
         return sorted(policies, key=lambda policy: objective.promise(policy, judges))
+
+    candidates = [ranked(list(families[plan]))[0] for plan in ranked(list(families))[: _ROUNDS[0][0]]]
+    candidates += [last] if last else []
 
     # Descent can slide towards doing nothing, so each round's leader also goes on to the next as it was.
     for keep, share in _ROUNDS:
         leaders, steps = ranked(candidates)[:keep], round(share * settings.iterations)
         candidates = [*(descend(policy, objective, world, steps, settings, rng) for policy in leaders), leaders[0]]
     polished, rough = candidates
-    judges = world.test(task.settings.steps, _JUDGES, rng)
-    slid = objective.promise(polished, judges) > objective.promise(rough, judges) + _WORSE
-    return forecast(rough if slid else polished, objective, world, rng)
+    judges = world.training(horizon(candidates), _JUDGES, rng)
+    best = rough if objective.promise(polished, judges) > objective.promise(rough, judges) + _WORSE else polished
+    return replace(forecast(best, objective, world, rng), trial_steps=best.arrival + math.ceil(_SHOW / model.dt))
 
 
 def descend(
-    policy: LocalExperts,
+    policy: Tracker,
     objective: Objective,
     world: Imagination,
     steps: int,
     settings: PilcoSettings,
     rng: np.random.Generator,
-) -> LocalExperts:
+) -> Tracker:
     """Adam on gradients of unit length, with a step size that falls to a tenth."""
     mean = {name: np.zeros_like(policy.arrays[name]) for name in policy.trainable}
     square = dict(mean)
     for step in range(steps):
         if step % _REDRAW == 0:
-            particles = world.training(settings.particles, rng)
+            particles = world.training(policy.arrival + math.ceil(_STAY / policy.dt), settings.particles, rng)
         gradient = objective.gradient(policy, particles, settings.adjoint_clip)[1]
+        gradient["gains"][-1] = 0  # at the target the LQR stays: descent would trade its margins for precision
         length = np.sqrt(sum(np.square(part, dtype=float).sum() for part in gradient.values()))
         if not 0 < length < np.inf:
             continue
@@ -79,11 +89,11 @@ def descend(
             mean[name] = 0.8 * mean[name] + 0.2 * part / length
             square[name] = 0.99 * square[name] + 0.01 * (part / length) ** 2
             arrays[name] = arrays[name] - _PACE[name] * rate * mean[name] / (np.sqrt(square[name]) + 1e-4)
-        policy = LocalExperts(policy.channels, policy.dt, arrays)
+        policy = Tracker(policy.channels, policy.dt, arrays)
     return policy
 
 
-def forecast(policy: LocalExperts, objective: Objective, world: Imagination, rng: np.random.Generator) -> Proposal:
+def forecast(policy: Tracker, objective: Objective, world: Imagination, rng: np.random.Generator) -> Proposal:
     """Run whole tests in the model, on particles that played no part in the search."""
     task = world.task
     steps = task.settings.steps

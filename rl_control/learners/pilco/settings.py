@@ -12,7 +12,7 @@ class PilcoSettings(Settings):
     exploration_time: float = setting(2.0, "Length of the first, random trial", unit="s", gt=0, le=60)
     exploration_strength: float = setting(1.0, "Share of the input limits that it may use", gt=0, le=1)
     plans: int = setting(32, "Trajectories optimised as starting policies in each update", ge=1, le=256, live=True)
-    iterations: int = setting(400, "Gradient steps in each update, over all candidates", ge=0, le=100_000, live=True)
+    iterations: int = setting(200, "Gradient steps in each update, over all candidates", ge=0, le=100_000, live=True)
     particles: int = setting(32, "Functions drawn from the model for each gradient", ge=2, le=1024, live=True)
     learning_rate: float = setting(0.03, "Adam's first step size", gt=0, le=1, live=True)
     adjoint_clip: float = setting(

@@ -8,7 +8,8 @@ import numpy as np
 
 from rl_control.core import tape
 from rl_control.core.arrays import Array
-from rl_control.models.pinn.kernels import STAGES, advance, products
+from rl_control.core.integrators import STAGES
+from rl_control.models.pinn.kernels import advance, products
 
 
 class Tapes(NamedTuple):

@@ -4,9 +4,9 @@ import numpy as np
 from numba import njit
 
 from rl_control.core.arrays import Array
+from rl_control.core.integrators import STAGES
 from rl_control.core.tape import evaluate_many
 
-STAGES = (0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6)  # of RK4: how far ahead each looks, and its weight
 _kernel = njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
 
 

@@ -1,0 +1,102 @@
+"""A feedback policy that follows a path to the target, and then holds it there."""
+
+from typing import Any
+
+import numpy as np
+
+from rl_control.control.policy import Policy
+from rl_control.core.arrays import Array
+from rl_control.core.channels import Channels
+
+_ASTRAY = 1.0  # rad from the path, in any angle
+_PATIENCE = 0.35  # s astray, after which it lets go
+_NEAR = 0.5  # the distance from either end of the path, in scales, within which it takes up from there
+
+
+class Tracker(Policy):
+    """u = limit * tanh(b_t + K_t (x - c_t) / scales) at step t, where the last t holds for good.
+
+    x is the state and any remembered inputs. The arrays are `scales` (size), `path` c (step, size), `offsets` b
+    (step, input) and `gains` K (step, input, size). Once `lost`, it sends zero until the plant is near either end of
+    the path.
+    """
+
+    kind = "policy/tracker"
+    trainable = "offsets", "gains"
+
+    def __init__(self, channels: Channels, dt: float, arrays: dict[str, Array]) -> None:
+        (steps, self.size), width = arrays["path"].shape, len(channels.inputs)
+        shapes = [arrays[name].shape for name in ("scales", "offsets", "gains")]
+        if (
+            shapes != [(self.size,), (steps, width), (steps, width, self.size)]
+            or not steps
+            or self.size < channels.size
+        ):
+            raise ValueError("its sizes do not agree")
+        self.arrival = steps - 1
+        self._path, self._offsets = (arrays[name][..., None].astype(np.float32) for name in ("path", "offsets"))
+        self._gains = (arrays["gains"] / arrays["scales"]).astype(np.float32)
+        self._limits = channels.input_limits[:, None].astype(np.float32)
+        self._turns = np.zeros((self.size, 1), np.float32)
+        self._turns[channels.angles] = 1 / (2 * np.pi)
+        super().__init__(channels, dt, arrays)
+
+    def reset(self) -> None:
+        self._memory, self._astray = np.zeros(self.size - self.channels.size), 0
+        self._step: int | None = None
+
+    @property
+    def lost(self) -> bool:
+        return self._astray * self.dt > _PATIENCE
+
+    def act(self, state: Any) -> Array:
+        seen = np.concatenate([self.channels.as_state(state), self._memory])[:, None]
+        if self._step is None or self.lost:
+            self._take_up(seen)
+        assert self._step is not None
+        if not self.lost:
+            astray = np.abs(self._errors(self._step, seen)[self.channels.angles]).max(initial=0) > _ASTRAY
+            self._astray = self._astray + 1 if astray else max(0, self._astray - 1)
+        limits = self.channels.input_limits
+        effort = np.zeros(len(limits)) if self.lost else self.inputs(self._step, seen)[:, 0].clip(-limits, limits)
+        self._step = min(self._step + 1, self.arrival)
+        self._memory = np.concatenate([effort, self._memory])[: len(self._memory)]
+        return effort
+
+    def _take_up(self, seen: Array) -> None:
+        """A first step always acts, from the nearer end. Where a slider has come to rest does not matter."""
+        ends, joints = np.array([0, self.arrival]), len(self.channels.joints)
+        errors = self._errors(ends, seen)[..., 0] / self.arrays["scales"]
+        distances = np.linalg.norm(errors[:, np.r_[self.channels.angles, joints : 2 * joints]], axis=1)
+        if self._step is None or distances.min() < _NEAR:
+            self._step, self._astray = int(ends[distances.argmin()]), 0
+
+    def _errors(self, steps: Any, states: Array) -> Array:
+        errors = states - self._path[steps]
+        errors -= np.float32(2 * np.pi) * np.rint(errors * self._turns)
+        return np.asarray(errors)
+
+    def inputs(self, step: int, states: Array) -> Array:
+        """(input, count), for states (size, count) that include the remembered inputs."""
+        step = min(step, self.arrival)
+        return np.asarray(self._limits * np.tanh(self._offsets[step] + self._gains[step] @ self._errors(step, states)))
+
+    def linearised(self, states: Array) -> "Linearisation":
+        return Linearisation(self, states)
+
+
+class Linearisation:
+    """A policy's derivatives along rollouts, (steps, size, count). `jacobian` is (steps, input, size, count)."""
+
+    def __init__(self, policy: Tracker, states: Array) -> None:
+        steps = np.minimum(np.arange(len(states)), policy.arrival)
+        self._policy, self._errors, gains = policy, policy._errors(steps, states), policy._gains[steps]
+        self._squash = policy._limits * (1 - np.tanh(policy._offsets[steps] + gains @ self._errors) ** 2)
+        self._rows = np.eye(policy.arrival + 1, dtype=np.float32)[steps].T
+        self.jacobian: Array = gains[..., None] * self._squash[:, :, None]
+
+    def gradient(self, by_input: Array) -> dict[str, Array]:
+        """The gradient in each trainable array, given that in the inputs, (steps, input, count)."""
+        pulls = by_input * self._squash
+        by_gain = pulls @ self._errors.swapaxes(1, 2) / self._policy.arrays["scales"]
+        return {"offsets": self._rows @ pulls.sum(axis=2), "gains": np.tensordot(self._rows, by_gain, 1)}

@@ -1,0 +1,1 @@
+"""A sparse-spectrum Gaussian process on accelerations, in continuous time."""
