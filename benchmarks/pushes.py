@@ -48,14 +48,15 @@ def holds(scenario: Scenario, policy: Policy) -> bool:
 def unfiltered(scenario: Scenario, policy: Policy, starts: int) -> int:
     """Tests passed when `act` is given the sensor's own readings, as a user's loop might."""
     world, task, passed = World(scenario), scenario.make_task(scenario.truth), 0
+    limits = task.channels.position_limits
     for index in range(starts):
         reading, guard, truth = world.begin("unfiltered", index), lockstep_guard(scenario), []
         policy.reset()
-        while (
-            len(truth) < 2 * scenario.task.steps
-            and (np.abs(reading.values[: len(task.channels.joints)]) < task.channels.position_limits).all()
-        ):
+        for _ in range(2 * scenario.task.steps):
+            if (np.abs(reading.values[: len(limits)]) > limits).any():
+                break
             reading = world.simulator.step(guarded(guard, reading.values, policy.act(reading.values)))[-1]
             truth.append(world.simulator.state)
-        passed += len(truth) == 2 * scenario.task.steps and bool(task.succeeded(np.array(truth).T))
+        else:
+            passed += bool(task.succeeded(np.array(truth).T))
     return passed

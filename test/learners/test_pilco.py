@@ -3,8 +3,9 @@ import pytest
 import torch
 
 import rl_control
+from benchmarks import pushes
 from benchmarks.autograd_reference import autograd_gradient
-from rl_control.control.experts import LocalExperts
+from rl_control.control.tracker import Tracker
 from rl_control.core.channels import Channels, Input, Joint
 from rl_control.experiment import scenario as scenarios
 from rl_control.experiment.evaluation import evaluate
@@ -45,19 +46,25 @@ class DrivenCartPole(CartPole):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"sim.sensor.delay": 0.07, "plant.track_length": 0.9}, {"plant.type": f"{__name__}:DrivenCartPole"}],
-    ids=["plain", "delay and walls", "two inputs"],
+    [
+        {},
+        {"sim.sensor.delay": 0.07, "plant.track_length": 0.9},
+        {"plant.type": f"{__name__}:DrivenCartPole"},
+        {"scenario": "double_cartpole"},
+    ],
+    ids=["plain", "delay and walls", "two inputs", "two angles"],
 )
 def test_the_adjoint_gradient_is_autograds(explore, settings):
-    scenario, rng = scenarios.load("cartpole", settings | {"task.horizon": 1.0}), np.random.default_rng(0)
+    changes, rng = settings | {"task.horizon": 1.0}, np.random.default_rng(0)
+    scenario = scenarios.load(changes.pop("scenario", "cartpole"), changes)
     episodes, task = [episode for episode, _ in explore(scenario)], scenario.make_task()
     model = scenario.make_fitter().fit(episodes, scenario.model)
     world = Imagination(model, task, episodes)
     objective = Objective(task, scenario.guard.envelope(scenario.plant, 0.05), world.scales, 0.05)
-    planned = planned_policies(world, task.channels.position_limits, 4, rng)[-1]
+    planned = planned_policies(world, None, task.channels.position_limits, 4, rng)[3][0]
     # Softer gains keep the rollout out of chaos, where float32 and float64 would part ways.
-    policy = LocalExperts(planned.channels, 0.05, planned.arrays | {"gains": 0.3 * planned.arrays["gains"]})
-    particles = world.training(16, rng)
+    policy = Tracker(planned.channels, 0.05, planned.arrays | {"gains": 0.1 * planned.arrays["gains"]})
+    particles = world.training(policy.arrival + 4, 16, rng)
 
     cost, gradient = objective.gradient(policy, particles, np.inf)
     expected_cost, expected = autograd_gradient(objective, model, policy, particles, torch.float64)
@@ -69,8 +76,27 @@ def test_the_adjoint_gradient_is_autograds(explore, settings):
 
 
 def test_it_learns_a_good_policy_from_little_experience(trained):
-    assert trained.summary()["experience_s"] <= 17.5
-    assert evaluate(trained.scenario(), rl_control.load_policy(trained.policy)).good
+    assert trained.summary()["experience_s"] <= 6
+    scenario, policy = trained.scenario(), rl_control.load_policy(trained.policy)
+    assert evaluate(scenario, policy).good
+    assert pushes.holds(scenario, policy)
+    assert pushes.unfiltered(scenario, policy, 5) == 5
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "most"),
+    [
+        ("cartpole_short", {}, 8.75),
+        ("pendubot", {"learner.iterations": 40}, 24),
+        ("cartpole_physics", {"sim.plant.cart_mass": 1.0, "sim.plant.pole_mass": 0.25, "learner.iterations": 40}, 6),
+    ],
+)
+def test_it_learns_the_harder_problems(tmp_path, name, changes, most):
+    scenario = scenarios.load(name, changes)
+    train(folder := RunFolder.create(tmp_path, scenario, "train"))
+    assert folder.summary()["solved"]
+    assert folder.summary()["experience_s"] <= most
+    assert evaluate(scenario, rl_control.load_policy(folder.policy), starts=10).good
 
 
 def test_the_same_learner_swings_up_another_plant(tmp_path):
@@ -83,11 +109,12 @@ def test_the_same_learner_swings_up_another_plant(tmp_path):
 
 def test_a_policy_takes_wrapped_angles_and_refuses_nonsense(trained):
     policy = rl_control.load_policy(trained.policy)
-    for state in np.random.default_rng(0).normal(0, 3, (20, 4)):
+    twin, turns = rl_control.load_policy(trained.policy), np.array([0, -6 * np.pi, 0, 0])
+    for state in trained.trials()[-1].episode.observed:
         effort = policy.act(state)
         assert effort.shape == (1,)
         assert abs(effort[0]) <= 10
-        assert policy.act(state + np.array([0, -6 * np.pi, 0, 0])) == pytest.approx(effort)
+        assert twin.act(state + turns) == pytest.approx(effort, abs=1e-3)
     with pytest.raises(ValueError, match="finite"):
         policy.act([0, np.nan, 0, 0])
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from rl_control.control.envelope import Envelope
-from rl_control.control.tracker import Tracker
 from rl_control.control.policy import Policy
+from rl_control.control.tracker import Tracker
 from rl_control.core.episode import Episode
 from rl_control.learners.base import Proposal
 from rl_control.learners.pilco.imagination import Imagination

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from scipy.linalg import solve_discrete_are
+
+from rl_control.control.lqr import riccati
+from rl_control.control.tracker import Tracker
+from rl_control.experiment.trial import Trial, TrialRunner
+from rl_control.plants.cartpole import CartPole
+
+PATH = np.outer(np.linspace(0, np.pi, 21), [0, 1, 0, 0])
+OFFSETS = np.linspace(0.5, 0.1, 21)[:, None]
+SIDEWAYS = np.array([0, -np.pi / 2, 0, 5])
+
+
+@pytest.fixture
+def policy():
+    arrays = {"scales": np.ones(4), "path": PATH, "offsets": OFFSETS, "gains": np.tile([0, -1.0, 0, 0], (21, 1, 1))}
+    return Tracker(CartPole().channels, 0.05, arrays)
+
+
+def test_it_follows_its_path_and_then_holds_its_last_step(policy):
+    efforts = [policy.act(state) for state in [*PATH, PATH[-1], PATH[-1] + [0, 0.3, 0, 0]]]
+    np.testing.assert_allclose(efforts, 10 * np.tanh([*OFFSETS, [0.1], [-0.2]]), atol=1e-5)
+
+
+def test_a_plant_that_starts_at_the_target_is_held_there(policy):
+    assert policy.act([0, -np.pi, 0, 0]) == pytest.approx(10 * np.tanh(0.1), abs=1e-5)
+
+
+@pytest.mark.parametrize(("state", "offset"), [([0.7, 0, 0, 0], 0.5), ([0, np.pi, 0, 0], 0.1)])
+def test_it_lets_go_after_a_fall_until_the_plant_is_near_either_end(policy, state, offset):
+    policy.act(PATH[0])
+    efforts = [policy.act(SIDEWAYS)[0] for _ in range(12)]
+    assert all(efforts[:6])
+    assert not any(efforts[8:])
+    assert policy.act(state) == pytest.approx(10 * np.tanh(offset), abs=1e-5)
+    assert not policy.lost
+
+
+@pytest.mark.parametrize(("kind", "outcome"), [("learning", "missed"), ("test", "failed"), ("deployment", None)])
+def test_a_trial_ends_when_its_policy_is_lost_but_a_deployment_goes_on(policy, cartpole, kind, outcome):
+    runner = TrialRunner(Trial(0, kind, "", 120, 60), policy, cartpole.make_task())
+    runner.step(PATH[0])
+    ended = any(runner.step(SIDEWAYS) is None for _ in range(12))
+    assert (runner.outcome if ended else None) == outcome
+
+
+def test_the_riccati_recursion_settles_at_the_algebraic_solution():
+    rng, weights = np.random.default_rng(0), np.array([1.0, 2, 3, 0.5, 4])
+    a, b = rng.standard_normal((3, 3)), rng.standard_normal((3, 2))
+    value = solve_discrete_are(a, b, np.diag(weights[:3]), np.diag(weights[3:]))
+    curvature = np.tile(weights[:, None], (200, 1, 1))
+    gains = riccati(np.tile(np.hstack([a, b])[..., None], (200, 1, 1, 1)), curvature, 0 * curvature)[1]
+    np.testing.assert_allclose(
+        gains[0, ..., 0], -np.linalg.solve(np.diag(weights[3:]) + b.T @ value @ b, b.T @ value @ a)
+    )
