@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rl_control.models.gp_posterior import GpModel
 
 _TUNING_POINTS = 200  # hyperparameters settle long before the posterior does
+_CANDIDATES = 4  # evenly spaced samples on offer for each inducing point, beside the most distinct ones
 
 _AT_ONCE = 10_000  # steps
 _PROCESS_SHARE = 0.7  # of the unexplained deviation that disturbs the state; the rest is error of measurement
@@ -27,8 +28,13 @@ _EVIDENCE_OF_DELAY = 4.0  # nats; a delay makes the state longer, so noise alone
 
 
 class GpSettings(Settings):
+    kernel: Literal["mechanical", "rbf"] = setting(
+        "mechanical", "mechanical; or rbf, a plain squared exponential, which is the default for moment matching"
+    )
     iterations: int = setting(40, "Most L-BFGS steps on the hyperparameters", ge=1, le=1000, live=True)
-    max_points: int = setting(400, "Most transitions kept; the most distinct ones stay", ge=10, le=5000, live=True)
+    max_points: int = setting(
+        400, "Most points in the GP; more transitions are summarised at this many", ge=10, le=5000, live=True
+    )
     max_delay: float = setting(
         0.1, "Longest delay to look for between a measurement and its command's effect", unit="s", ge=0, le=1, live=True
     )
@@ -76,9 +82,9 @@ class GpFitter(ModelFitter):
         from rl_control.models.gp_posterior import GpModel
 
         queries = self._examples(episodes, delay)[0]
-        features = GpFeatures.scaled_to(self.channels, queries)
+        features = GpFeatures.scaled_to(self.channels, queries, settings.kernel)
         magnitude = np.maximum(rms(changes), 1e-3)
-        order = _most_distinct_first(features(queries)[0], settings.max_points)
+        order = _most_distinct_first(features(queries)[0], max(settings.max_points, _TUNING_POINTS))
         tuning = order[:_TUNING_POINTS]
 
         def gp_with(delay: float) -> VelocityGp:
@@ -101,8 +107,9 @@ class GpFitter(ModelFitter):
 
         lengths, variances, noise = np.split(np.exp(logarithms), [features.smooth_terms, -1], axis=1)
         noise = noise[:, 0] * magnitude**2
+        queries = self._examples(episodes, delay)[0]
         arrays = {
-            "queries": self._examples(episodes, delay)[0][order],
+            "queries": queries[order],
             "changes": changes[order].T,
             "scales": features.scales,
             "lengths": lengths,
@@ -110,7 +117,11 @@ class GpFitter(ModelFitter):
             "noise": noise,
             "disturbance": _PROCESS_SHARE * np.concatenate([self.dt / 2 * np.sqrt(noise), np.sqrt(noise)]),
         }
-        return GpModel(self.channels, self.dt, delay, arrays)
+        model = GpModel(self.channels, self.dt, delay, arrays, settings.kernel)
+        if len(queries) <= settings.max_points:
+            return model
+        spaced = np.linspace(0, len(queries) - 1, _CANDIDATES * settings.max_points).astype(int)
+        return model.summarising(queries, changes.T, np.union1d(order, spaced), settings.max_points)
 
     def _examples(self, episodes: Sequence[Episode], delay: float) -> tuple[Array, Array]:
         transition = Transition(len(self.channels.joints), len(self.channels.inputs), self.dt, delay)

@@ -10,6 +10,9 @@ from rl_control.core.arrays import Array, rms
 from rl_control.core.channels import Channels
 from rl_control.models import gp_kernel
 
+# Each kernel's typical length scale along velocities and inputs. Without products, it has to follow their effect.
+_PLAIN_LENGTHS = {"mechanical": 50.0, "rbf": 5.0}
+
 
 @dataclass(frozen=True)
 class GpFeatures:
@@ -18,18 +21,24 @@ class GpFeatures:
 
     The kernel is a squared exponential on the first two groups, times a linear kernel on products of terms:
     1, velocities, inputs, pairs of velocities, signs, and inputs with velocities. Any rigid mechanism's
-    acceleration is such a sum, with coefficients that depend on its positions.
+    acceleration is such a sum, with coefficients that depend on its positions. That is the `mechanical` kernel;
+    `rbf` keeps only the product 1, which leaves the squared exponential alone.
     """
 
     channels: Channels
     scales: Array
+    kernel: str = "mechanical"
+
+    def __post_init__(self) -> None:
+        if self.kernel not in _PLAIN_LENGTHS:
+            raise ValueError(f"the kernel {self.kernel!r} is not among {list(_PLAIN_LENGTHS)}")
 
     @classmethod
-    def scaled_to(cls, channels: Channels, queries: Array) -> "GpFeatures":
+    def scaled_to(cls, channels: Channels, queries: Array, kernel: str) -> "GpFeatures":
         # The floor keeps a joint that has hardly moved from having its noise magnified.
         scales = np.concatenate([np.maximum(1.5 * rms(queries[:, : channels.size]), 0.5), channels.input_limits])
         scales[channels.angles] = 1
-        return cls(channels, scales)
+        return cls(channels, scales, kernel)
 
     @property
     def smooth_terms(self) -> int:
@@ -49,6 +58,8 @@ class GpFeatures:
     @cached_property
     def _groups(self) -> list[tuple[float, list[tuple[int, int]]]]:
         one = len(self.sources) - 1
+        if self.kernel == "rbf":
+            return [(4.0, [(one, one)])]
         velocities = range(len(self.angular), self.channels.size)
         inputs = range(self.channels.size, len(self.scales))
         return [
@@ -70,8 +81,10 @@ class GpFeatures:
 
     @property
     def typical_lengths(self) -> Array:
-        """The prior's guess at each length scale: coefficients vary with angles, and little with the rest."""
-        return np.where(np.isin(self.sources[: self.smooth_terms], self.channels.angles), 1.5, 50.0)
+        """The prior's guess at each length scale: coefficients vary with angles, and little with sliders."""
+        sources = self.sources[: self.smooth_terms]
+        others = np.where(sources < len(self.angular), 50.0, _PLAIN_LENGTHS[self.kernel])
+        return np.where(np.isin(sources, self.channels.angles), 1.5, others)
 
     def __call__(self, queries: Array) -> tuple[Array, Array]:
         """The smooth terms and the products, each (count, ...), of queries (count, query)."""

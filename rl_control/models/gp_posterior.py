@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from rl_control.core.arrays import Array
 from rl_control.core.artifacts import Artifact
 from rl_control.core.channels import Channels
-from rl_control.models import gp_kernel
+from rl_control.models import gp_kernel, gp_sparse
 from rl_control.models.base import Model
 from rl_control.models.gp_features import GpFeatures
 from rl_control.models.transition import Transition
@@ -23,16 +23,22 @@ class GpModel(Model):
 
     queries (count, query), scales (query), changes* (count), lengths* (smooth terms), variances* (products),
     noise* (), a variance; and disturbance (state).
+
+    A sparse model also holds jitter* () and roots* (count (count + 1) / 2). Its queries are inducing points, and its
+    changes are the posterior mean there. Each root is the lower triangle of a square root of their covariance.
     """
 
     kind = "model/gp"
 
-    def __init__(self, channels: Channels, dt: float, delay: float, arrays: dict[str, Array]) -> None:
+    def __init__(
+        self, channels: Channels, dt: float, delay: float, arrays: dict[str, Array], kernel: str = "mechanical"
+    ) -> None:
         self.channels, self.dt, self.delay, self.arrays = channels, dt, delay, arrays
         self.transition = Transition(len(channels.joints), len(channels.inputs), dt, delay)
-        self.features = GpFeatures(channels, arrays["scales"])
+        self.features = GpFeatures(channels, arrays["scales"], kernel)
         smooth, self._products = self.features(arrays["queries"])
         self._centres = smooth / arrays["lengths"][:, None]
+        self._jitter = arrays.get("jitter", arrays["noise"])
         self._loadings = self._products * arrays["variances"][:, None]
 
     @property
@@ -50,15 +56,52 @@ class GpModel(Model):
     def widen(self, factors: Array) -> None:
         self.arrays["calibration"] = self.calibration * factors
 
+    def covariance(self, first: Array, second: Array) -> Array:
+        """The prior's, between two sets of queries: (joint, first, second)."""
+        (smooth, products), (other_smooth, other_products) = self.features(first), self.features(second)
+        return np.array(
+            [
+                np.exp(-cdist(smooth / lengths, other_smooth / lengths, "sqeuclidean") / 2)
+                * (products * variances @ other_products.T)
+                for lengths, variances in zip(self.arrays["lengths"], self.arrays["variances"], strict=True)
+            ]
+        )
+
+    def summarising(self, queries: Array, changes: Array, candidates: Array, count: int) -> "GpModel":
+        """The sparse model of these samples under the same prior, at `count` of the rows `candidates`."""
+        noise, priors = self.arrays["noise"], self.arrays["variances"] @ np.square(self.features(queries)[1]).T
+        best = gp_sparse.least_explained_first(
+            self.covariance, queries[candidates], priors[:, candidates], noise, count
+        )
+        summary = gp_sparse.summarise(self.covariance, queries, changes, priors, noise, candidates[best])
+        return GpModel(self.channels, self.dt, self.delay, self.arrays | summary, self.features.kernel)
+
     @cached_property
     def _factors(self) -> list[tuple[Array, bool]]:
+        priors = self.covariance(self.arrays["queries"], self.arrays["queries"])
         return [
-            cho_factor(
-                np.exp(-cdist(centres, centres, "sqeuclidean") / 2) * (loadings @ self._products.T)
-                + noise * np.eye(len(centres))
-            )
-            for centres, loadings, noise in zip(self._centres, self._loadings, self.arrays["noise"], strict=True)
+            cho_factor(prior + jitter * np.eye(len(prior))) for prior, jitter in zip(priors, self._jitter, strict=True)
         ]
+
+    @cached_property
+    def _roots(self) -> Array:
+        """(joint, count, count); with no columns in a model that is not sparse, whose changes are certain."""
+        joints, count = self.arrays["changes"].shape
+        if "roots" not in self.arrays:
+            return np.zeros((joints, count, 0))
+        roots = np.zeros((joints, count, count))
+        roots[:, np.tri(count, dtype=bool)] = self.arrays["roots"]
+        return roots
+
+    def _solve(self, values: Array) -> Array:
+        return np.array([cho_solve(*pair, check_finite=False) for pair in zip(self._factors, values, strict=True)])
+
+    def posterior(self) -> tuple[Array, Array]:
+        """w (joint, count) and R (joint, count, count). Where the covariances with the queries are k, the mean is
+        w . k, and the variance is the prior's less k' R k."""
+        joints, count = self.arrays["changes"].shape
+        doubt, inverse = self._solve(self._roots), self._solve(np.tile(np.eye(count), (joints, 1, 1)))
+        return self._solve(self.arrays["changes"]), inverse - doubt @ doubt.swapaxes(1, 2)
 
     def dynamics(self, steps: int, particles: int, rng: np.random.Generator | None = None) -> "GpDynamics":
         """A draw is a function from the prior, plus the kernel interpolant of what it leaves of the noisy data."""
@@ -73,8 +116,9 @@ class GpModel(Model):
         if rng:
             shapes = np.cos(self._centres @ frequencies.swapaxes(1, 2) + phases[:, None])
             residuals -= (shapes * (self._products @ loadings.swapaxes(1, 2))) @ weights
-            residuals -= np.sqrt(self.arrays["noise"])[:, None, None] * rng.standard_normal(residuals.shape)
-        update = np.array([cho_solve(*pair, check_finite=False) for pair in zip(self._factors, residuals, strict=True)])
+            residuals -= np.sqrt(self._jitter)[:, None, None] * rng.standard_normal(residuals.shape)
+            residuals += self._roots @ rng.standard_normal((joints, self._roots.shape[2], particles))
+        update = self._solve(residuals)
 
         def rows(for_waves: Array, for_bumps: Array) -> Array:
             padding = np.zeros((joints, -count % _LANES, for_bumps.shape[2]))
@@ -84,14 +128,14 @@ class GpModel(Model):
         return GpDynamics(self, steps, *bases, rows(weights, update))
 
     def to_artifact(self) -> Artifact:
-        return Artifact(
-            self.kind, {"channels": self.channels.to_json(), "dt": self.dt, "delay": self.delay}, self.arrays
-        )
+        facts = {"dt": self.dt, "delay": self.delay, "kernel": self.features.kernel}
+        return Artifact(self.kind, {"channels": self.channels.to_json(), **facts}, self.arrays)
 
     @classmethod
     def from_artifact(cls, artifact: Artifact) -> "GpModel":
         manifest = artifact.manifest
-        return cls(Channels.from_json(manifest["channels"]), manifest["dt"], manifest["delay"], artifact.arrays)
+        channels, kernel = Channels.from_json(manifest["channels"]), manifest.get("kernel", "mechanical")
+        return cls(channels, manifest["dt"], manifest["delay"], artifact.arrays, kernel)
 
 
 class GpDynamics:
