@@ -80,7 +80,11 @@ class Scenario(Configuration):
     def build(cls, name: str, values: Mapping[str, Any]) -> "Scenario":
         kinds = cls.kinds(values)
         space = cls.plant_of(kinds, values).space
-        scenario = cls.validate(name, values, kinds | _PLAIN | {"data": settings_for(space.states + space.inputs)})
+        kinds |= _PLAIN | {"data": settings_for(space.states + space.inputs)}
+        scenario = cls.validate(name, values, kinds)
+        preferred = cls.resolve("learner", scenario.types["learner"]).model_defaults(scenario.learner)
+        if defaults := {f"model.{key}": preferred[key] for key in preferred if key in kinds["model"].model_fields}:
+            scenario = cls.validate(name, {**defaults, **values}, kinds)
         return replace(scenario, robot=scenario.robot.completed(scenario.plant.channels))
 
     def make_task(self, plant: Plant | None = None) -> Task:
@@ -95,6 +99,9 @@ class Scenario(Configuration):
     def make_learner(self) -> Learner:
         learner: Learner = self.resolve("learner", self.types["learner"])()
         return learner
+
+    def check_learner(self) -> None:
+        self.resolve("learner", self.types["learner"]).check(self.learner, self.make_task(), self.model)
 
     def identity(self) -> dict[str, Any]:
         """What tells this plant from others with the same channels: its type, and how far it reaches."""
@@ -151,7 +158,8 @@ def load_for_fitting(source: str | Path, overrides: Mapping[str, Any] | None = N
     name, values = values_of(source, overrides)
     if _is_affine(values):
         return Identification.build(name, values)
-    if Scenario.chosen("model", values) == "gp" and not ("model.mean" in values or "model.type" in (overrides or {})):
+    by_name = "model.mean" in values or "model.kernel" in values or "model.type" in (overrides or {})
+    if Scenario.chosen("model", values) == "gp" and not by_name:
         kept = {key: value for key, value in values.items() if key not in ("model.iterations", "model.max_points")}
         values = {key.replace("model.physics.", "model."): value for key, value in kept.items()} | {
             "model.type": "pinn"
@@ -163,7 +171,11 @@ def build(name: str, values: Mapping[str, Any]) -> AnyScenario:
     """The plant decides which kind of scenario it is."""
     if only_fits(values):
         raise InputError("model.type: with this plant, pinn is only for `fit`; interval MPC controls by an inclusion")
-    return (Mission if _is_affine(values) else Scenario).build(name, values)
+    if _is_affine(values):
+        return Mission.build(name, values)
+    scenario = Scenario.build(name, values)
+    scenario.check_learner()  # not in Scenario.build, which also serves fits, and they use no learner
+    return scenario
 
 
 def only_fits(values: Mapping[str, Any]) -> bool:

@@ -52,6 +52,15 @@ class Learner(ABC):
 
     settings_type: ClassVar[type[Settings]]
 
+    @classmethod
+    def model_defaults(cls, settings: Any) -> dict[str, Any]:
+        """Values for the model's settings, where it has them and the user names none."""
+        return {}
+
+    @classmethod  # noqa: B027
+    def check(cls, settings: Any, task: Task, model: Settings) -> None:
+        """Raise `InputError` if these settings cannot work with the task, or with a model of those settings."""
+
     @abstractmethod
     def prepare(self) -> None:
         """Do slow one-off work, such as compiling, before the first update."""

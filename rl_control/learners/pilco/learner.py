@@ -1,12 +1,16 @@
 """PILCO as a `Learner`. Numba is imported only once there is work for it."""
 
+from typing import Any
+
 import numpy as np
 
 from rl_control.control.envelope import Envelope
 from rl_control.control.exploration import explorer
 from rl_control.control.policy import Policy
 from rl_control.core.episode import Episode
+from rl_control.core.settings import Settings
 from rl_control.learners.base import Learner, Proposal
+from rl_control.learners.pilco.moments import requirements
 from rl_control.learners.pilco.settings import PilcoSettings
 from rl_control.models.base import Model
 from rl_control.tasks.base import Task
@@ -17,6 +21,15 @@ class Pilco(Learner):
 
     def __init__(self) -> None:
         self._episodes: list[Episode] = []
+
+    @classmethod
+    def model_defaults(cls, settings: PilcoSettings) -> dict[str, Any]:
+        return requirements.MODEL_DEFAULTS if settings.propagation == "moments" else {}
+
+    @classmethod
+    def check(cls, settings: PilcoSettings, task: Task, model: Settings) -> None:
+        if settings.propagation == "moments":
+            requirements.check(task, model)
 
     def prepare(self) -> None:
         from rl_control.learners.pilco import adjoint, search  # noqa: F401
@@ -38,6 +51,27 @@ class Pilco(Learner):
         settings: PilcoSettings,
         rng: np.random.Generator,
     ) -> Proposal:
+        if settings.propagation == "moments":
+            return self._match_moments(model, previous, task, envelope, settings, rng)
         from rl_control.learners.pilco.search import search
 
         return search(model, previous, task, envelope, self._episodes, settings, rng)
+
+    def _match_moments(
+        self,
+        model: Model,
+        previous: Policy | None,
+        task: Task,
+        envelope: Envelope,
+        settings: PilcoSettings,
+        rng: np.random.Generator,
+    ) -> Proposal:
+        """A Gaussian cannot tell how often a whole test succeeds, so the forecast still comes from particles."""
+        from rl_control.learners.pilco.imagination import Imagination
+        from rl_control.learners.pilco.moments.search import search
+        from rl_control.learners.pilco.objective import Objective
+        from rl_control.learners.pilco.search import forecast
+
+        world = Imagination(model, task, self._episodes)
+        policy: Any = search(model, previous, task, envelope, world.start, world.scales, settings.moments, rng)
+        return forecast(policy, Objective(task, envelope, world.scales, 0.0), world, rng)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from rl_control.core.settings import Settings, setting
+from rl_control.learners.pilco.moments.settings import MomentsSettings
 
 
 class PilcoSettings(Settings):
@@ -20,3 +21,4 @@ class PilcoSettings(Settings):
     )
     effort_weight: float = setting(0.05, "Cost of an input at its limit", ge=0, le=100, live=True)
     travel: float = setting(0.6, "Share of a joint's limited travel that plans may use", gt=0, le=1, live=True)
+    moments: MomentsSettings = MomentsSettings()

@@ -1,0 +1,1 @@
+"""The original PILCO: policy search through Gaussians, by exact moment matching."""

@@ -1,0 +1,10 @@
+"""The settings of moment matching."""
+
+from rl_control.core.settings import Settings, setting
+
+
+class MomentsSettings(Settings):
+    bases: int = setting(30, "Radial basis functions in a policy", ge=1, le=500)
+    evaluations: int = setting(600, "Gradients in each update, over all candidates", ge=1, le=100_000, live=True)
+    restarts: int = setting(3, "Random policies that compete with the previous one", ge=1, le=100, live=True)
+    optimism: float = setting(0.2, "Standard deviations of the cost taken off its mean", ge=0, le=2, live=True)
