@@ -4,6 +4,9 @@ reverse pass. A GP's mean, an RBF policy and a saturating cost all have this for
     y_a = sum_i w_ai k_ai(z),   k_ai(z) = exp(-sum_d p_ad (z_d - c_di)^2 / 2),   z ~ N(m, s).
 
 A gradient is one flat vector: in m, s, the centres c, the weights w and log p, in that order.
+
+Sums are not left to fastmath to reorder: freshly compiled and cached code would round differently, and a seed would
+no longer fix a run.
 """
 
 import math
@@ -13,10 +16,9 @@ from numba import njit
 
 from rl_control.core.arrays import Array
 
-_FAST = {"contract", "reassoc", "nsz", "arcp"}
 _SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
 _INPUTS = "f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], f8[:, ::1]"
-_helper = njit(nogil=True, fastmath=_FAST, error_model="numpy")
+_helper = njit(nogil=True, error_model="numpy")
 
 
 @njit(fastmath={"contract"}, error_model="numpy")
@@ -127,26 +129,27 @@ def _product(
     a, moved, left = _side(offsets, p[first], t, log_determinant)
     b, _, right = _side(offsets, p[second], t, log_determinant)
 
-    terms, by_second = moved.T @ b[:size], np.zeros(count)
+    terms = moved.T @ b[:size]
     for i in range(count):
         row, own = terms[i], left[i]
         for j in range(count):
             row[j] += own + right[j]
     _exponentiate(terms.reshape(terms.size))
+    doubtful = first == second and len(reductions) > 0
+    if not len(reductions):
+        by_first, by_second = terms @ weights[second], terms.T @ weights[first]
+        for i in range(count):
+            by_weights[first, i] += by_first[i]
+            by_weights[second, i] += by_second[i]
     for i in range(count):
-        row, weight, others, by_first = terms[i], weights[first, i], weights[second], 0.0
-        if first == second and len(reductions):
+        row, weight, others = terms[i], weights[first, i], weights[second]
+        if doubtful:
             reduction = reductions[first, i]
             for j in range(count):
                 row[j] *= weight * others[j] - reduction[j]
         else:
             for j in range(count):
-                by_first += row[j] * others[j]
-                by_second[j] += row[j] * weight
                 row[j] *= weight * others[j]
-        by_weights[first, i] += by_first
-    for j in range(count):
-        by_weights[second, j] += by_second[j]
 
     across = a @ terms
     total, squares = across[size].sum(), np.zeros((size, size))
@@ -176,13 +179,13 @@ def _product(
     return float(total)
 
 
-@njit(f"({_INPUTS}, f8[::1], f8[:, :, ::1])", cache=True, nogil=True, fastmath=_FAST, error_model="numpy")
+@njit(f"({_INPUTS}, f8[::1], f8[:, :, ::1])", cache=True, nogil=True, error_model="numpy")
 def moments(
     m: Array, s: Array, centres: Array, weights: Array, p: Array, priors: Array, reductions: Array
 ) -> tuple[Array, Array, Array, Array]:
     """The mean, the covariance, the mean slope V for which cov(z, y) = s V, and the gradients of each E[y_a y_b].
 
-    A GP's own variance, priors[a] - k' reductions[a] k, adds to each output's; its weights then get no gradient.
+    A GP's own variance, priors[a] - k' reductions[a] k, adds to each output's; the gradient then lacks its weights.
     For a certain function the priors are zero and there are no reductions.
     """
     (outputs, size), count, offsets = p.shape, centres.shape[1], _offsets(m, centres)
@@ -205,7 +208,6 @@ def moments(
     f"({_INPUTS}, f8[::1], f8[:, ::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1])",
     cache=True,
     nogil=True,
-    fastmath=_FAST,
     error_model="numpy",
 )
 def pull_back(

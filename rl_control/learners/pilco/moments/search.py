@@ -1,6 +1,7 @@
 """Policy search by L-BFGS: random policies compete with the previous one, and the best gets the remaining gradients."""
 
 from contextlib import suppress
+from operator import itemgetter
 
 import numpy as np
 from scipy.optimize import minimize
@@ -17,8 +18,10 @@ from rl_control.tasks.base import Task
 
 _MARGIN = 0.04  # of each state's scale: how much wider than declared the start is taken to be
 _HEATS = 0.5  # share of the gradients that the candidates split between them
+_PROGRESS = 0.03  # the least share of its cost that the previous policy must shed in its heat, to be trained further
 _RESTRAINT = 3e-4  # on each squared log precision: a feature whose precision has vanished never gets a slope again
 _LOST = 10.0  # the charge for a rollout that is not finite, so that the line search backs off
+_cost = itemgetter(0)
 
 
 def search(
@@ -42,11 +45,15 @@ def search(
         rollout = Rollout(model, task, envelope, policy, settings)
         return descend(policy, rollout, start, spread, max(1, round(evaluations)))
 
-    candidates = [random_policy(task, start, scales, settings.bases, rng) for _ in range(settings.restarts)]
+    share = _HEATS * settings.evaluations / (settings.restarts + 1)
+    heats = [improved(random_policy(task, start, scales, settings.bases, rng), share) for _ in range(settings.restarts)]
+    settled = []
     if isinstance(previous, RbfPolicy) and previous.size == model.size:
-        candidates.append(previous)
-    heats = [improved(policy, _HEATS * settings.evaluations / len(candidates)) for policy in candidates]
-    cost, policy = improved(min(heats, key=lambda heat: heat[0])[1], (1 - _HEATS) * settings.evaluations)
+        before, after = improved(previous, 1), improved(previous, share)
+        # In a local optimum it would win every heat and gain nothing, so a newcomer gets the gradients to catch up.
+        (settled if after[0] > (1 - _PROGRESS) * before[0] else heats).append(after)
+    leader = min(heats, key=_cost)[1]
+    cost, policy = min([improved(leader, (1 - _HEATS) * settings.evaluations), *settled], key=_cost)
     if not np.isfinite(cost):
         raise FloatingPointError("the model's predictions are not finite")
     return policy
@@ -95,7 +102,7 @@ def descend(policy: RbfPolicy, rollout: Rollout, start: Array, spread: Array, bu
         gradient[-len(logs) :] += 2 * _RESTRAINT * logs
         if not np.isfinite(cost + gradient.sum()):
             return _LOST, np.zeros_like(flat)
-        best = min(best, (cost, tried), key=lambda result: result[0])
+        best = min(best, (cost, tried), key=_cost)
         return cost, gradient
 
     with suppress(StopIteration):
