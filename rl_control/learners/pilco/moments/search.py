@@ -47,7 +47,7 @@ def search(
 
     share = _HEATS * settings.evaluations / (settings.restarts + 1)
     heats = [improved(random_policy(task, start, scales, settings.bases, rng), share) for _ in range(settings.restarts)]
-    settled = []
+    settled: list[tuple[float, RbfPolicy]] = []
     if isinstance(previous, RbfPolicy) and previous.size == model.size:
         before, after = improved(previous, 1), improved(previous, share)
         # In a local optimum it would win every heat and gain nothing, so a newcomer gets the gradients to catch up.
