@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-ALL = "learning", "gradient", "whole_run", "rig_learning", "latency", "faults", "remote_learners", "endurance"
-ALL += "quadrotor", "soundness", "reference_tubes", "scarce_data", "other_vehicle", "mpc_speed", "reading"
+ALL = "learning", "gradient", "moments", "whole_run", "rig_learning", "latency", "faults", "remote_learners"
+ALL += "endurance", "quadrotor", "soundness", "reference_tubes", "scarce_data", "other_vehicle", "mpc_speed", "reading"
 ALL += "real_data", "knowledge", "hopper", "fit_speed"
 
 for name in sys.argv[1:] or ALL:

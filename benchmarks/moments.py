@@ -28,7 +28,7 @@ from rl_control.learners.pilco.moments.search import random_policy
 
 SIZES = (60, 60), (200, 50)  # transitions, and steps in the horizon
 SAMPLES = 100, 300, 1000, 3000
-SEEDS = range(FIRST_SEED, FIRST_SEED + 5)
+SEEDS = range(2 * FIRST_SEED, 2 * FIRST_SEED + 5)
 SCENARIO = scenarios.load("cartpole", {"learner.propagation": "moments", "experiment.seed": FIRST_SEED})
 _TRIAL = 20  # steps
 

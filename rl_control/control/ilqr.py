@@ -59,7 +59,7 @@ def optimise(
 
     (cost, *model_of_cost), stride = expansion(paths), np.full(len(bounds.T), 0.5)
     for _ in range(iterations):
-        change, gains = riccati(paths.jacobians, *model_of_cost)
+        change, gains = riccati(paths.jacobians, *map(np.ascontiguousarray, model_of_cost))
         trial = follow(model, paths.states, paths.commands + stride * change, gains)
         lower, *model_there = expansion(trial)
         better, cost = lower < cost, np.fmin(lower, cost)

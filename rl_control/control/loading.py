@@ -4,8 +4,10 @@ from rl_control.control.experts import LocalExperts
 from rl_control.control.exploration import InputSequence
 from rl_control.control.policy import Policy
 from rl_control.control.rbf import RbfPolicy
+from rl_control.control.tracker import Tracker
 from rl_control.core.artifacts import Artifact
 
 
 def policy_from(artifact: Artifact) -> Policy:
-    return artifact.build({form.kind: form.from_artifact for form in (LocalExperts, RbfPolicy, InputSequence)})
+    forms = Tracker, RbfPolicy, LocalExperts, InputSequence
+    return artifact.build({form.kind: form.from_artifact for form in forms})

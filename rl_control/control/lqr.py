@@ -6,11 +6,17 @@ from numba import njit
 from rl_control.core.arrays import Array
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+@njit(
+    "(f4[:, :, :, ::1], f8[:, :, ::1], f8[:, :, ::1])",
+    cache=True,
+    nogil=True,
+    fastmath={"contract"},
+    error_model="numpy",
+)
 def riccati(jacobians: Array, curvature: Array, slope: Array) -> tuple[Array, Array]:
     """Minimise the sum over steps of slope . d + curvature . d^2 / 2, where d is a step's (state, input) deviation.
 
-    `jacobians` is (steps, state, state + input, batch); `curvature` and `slope` are (steps, state + input, batch).
+    `jacobians` is (steps, state, state + input, batch), in float32; the others are (steps, state + input, batch).
     Returns k (steps, input, batch) and K (steps, input, state, batch), for input deviation = k + K state deviation.
     """
     steps, size, width, batch = jacobians.shape

@@ -35,12 +35,12 @@ class RbfPolicy(Policy):
         self._memory = np.zeros(self.size - self.channels.size)
 
     def act(self, state: Any) -> Array:
-        effort = self.inputs(np.concatenate([self.channels.as_state(state), self._memory])[:, None])[:, 0]
+        effort = self.inputs(0, np.concatenate([self.channels.as_state(state), self._memory])[:, None])[:, 0]
         self._memory = np.concatenate([effort, self._memory])[: len(self._memory)]
         return effort
 
-    def inputs(self, states: Array) -> Array:
-        """(input, count), for states (size, count) that include the remembered inputs."""
+    def inputs(self, step: int, states: Array) -> Array:
+        """(input, count), for states (size, count) that include the remembered inputs, at any step."""
         offsets = features(self.channels, self.arrays["scales"], states).T[:, :, None] - self.arrays["centres"]
         drive = (np.exp(self.precisions @ np.square(offsets) / -2) * self.arrays["weights"]).sum(axis=2).T
         squashed = np.sum([amplitude * np.sin(frequency * drive) for frequency, amplitude in SQUASH], axis=0)

@@ -13,6 +13,7 @@ from rl_control.models import windows
 from rl_control.models.base import Model, ModelFitter
 from rl_control.models.pinn.fitter import PinnFitter
 from rl_control.models.pinn.settings import PinnSettings
+from rl_control.models.selection import likeliest_delay, most_distinct_first
 from rl_control.models.transition import Transition
 
 if TYPE_CHECKING:
@@ -23,17 +24,15 @@ _CANDIDATES = 4  # evenly spaced samples on offer for each inducing point, besid
 
 _AT_ONCE = 10_000  # steps
 _PROCESS_SHARE = 0.7  # of the unexplained deviation that disturbs the state; the rest is error of measurement
-_MOST_LAG = 10  # control periods; each adds to the state that the policy search carries
-_EVIDENCE_OF_DELAY = 4.0  # nats; a delay makes the state longer, so noise alone must not suggest one
 
 
 class GpSettings(Settings):
-    kernel: Literal["mechanical", "rbf"] = setting(
-        "mechanical", "mechanical; or rbf, a plain squared exponential, which is the default for moment matching"
+    kernel: Literal["harmonic", "mechanical", "rbf"] = setting(
+        "harmonic", "harmonic; mechanical, which a physics mean takes in its place; or rbf, as moment matching needs"
     )
     iterations: int = setting(40, "Most L-BFGS steps on the hyperparameters", ge=1, le=1000, live=True)
     max_points: int = setting(
-        400, "Most points in the GP; more transitions are summarised at this many", ge=10, le=5000, live=True
+        400, "Most samples that tune a harmonic GP; for the others, most inducing points", ge=10, le=5000, live=True
     )
     max_delay: float = setting(
         0.1, "Longest delay to look for between a measurement and its command's effect", unit="s", ge=0, le=1, live=True
@@ -43,13 +42,13 @@ class GpSettings(Settings):
 
 
 class GpFitter(ModelFitter):
-    """One GP for each joint's velocity change. Torch and Numba are imported only once there is work for them."""
+    """One GP for each joint: of its acceleration with the harmonic kernel, and otherwise of its change of velocity in
+    a step. Torch and Numba are imported only once there is work for them."""
 
     settings_type = GpSettings
 
     def prepare(self) -> None:
-        import_module("rl_control.models.gp_hyperparameters")
-        import_module("rl_control.models.gp_posterior")
+        import_module("rl_control.models.harmonic.fitting")
 
     def check(self, settings: GpSettings) -> None:
         if settings.mean == "physics":
@@ -61,6 +60,10 @@ class GpFitter(ModelFitter):
         return fitter
 
     def fit(self, episodes: Sequence[Episode], settings: GpSettings) -> Model:
+        if settings.mean == "zero" and settings.kernel == "harmonic":
+            from rl_control.models.harmonic.fitting import fit
+
+            return fit(self.channels, self.dt, episodes, settings.max_points, settings.iterations, settings.max_delay)
         if settings.mean == "zero":
             return self._fit(episodes, self._examples(episodes, 0.0)[1], settings, 0.0, settings.max_delay)
         from rl_control.models.residual import ResidualModel
@@ -82,9 +85,10 @@ class GpFitter(ModelFitter):
         from rl_control.models.gp_posterior import GpModel
 
         queries = self._examples(episodes, delay)[0]
-        features = GpFeatures.scaled_to(self.channels, queries, settings.kernel)
+        kernel = "rbf" if settings.kernel == "rbf" else "mechanical"
+        features = GpFeatures.scaled_to(self.channels, queries, kernel)
         magnitude = np.maximum(rms(changes), 1e-3)
-        order = _most_distinct_first(features(queries)[0], max(settings.max_points, _TUNING_POINTS))
+        order = most_distinct_first(features(queries)[0], max(settings.max_points, _TUNING_POINTS))
         tuning = order[:_TUNING_POINTS]
 
         def gp_with(delay: float) -> VelocityGp:
@@ -94,17 +98,10 @@ class GpFitter(ModelFitter):
             typical = features.typical_lengths, features.typical_variances
             return most_probable(gp_with(delay), *typical, settings.iterations)
 
-        # The delay is the one that explains the data best: a scan under fixed hyperparameters, then a new fit, twice.
-        (logarithms, cost), longest = tuned(delay), min(longest, _MOST_LAG * self.dt)
-        for spacing, reach in ((longest / 20, 20), (longest / 80, 6)) if longest else ():
-            grid = delay + spacing * np.arange(-reach, reach + 1)
-            grid = np.unique(np.clip(grid, 0, longest).round(9))
-            candidate = float(min(grid, key=lambda value: gp_with(value).surprise_under(logarithms)))
-            if abs(candidate - delay) > 1e-9:
-                refit, lower = tuned(candidate)
-                if lower < cost - (0 if delay else _EVIDENCE_OF_DELAY):
-                    delay, logarithms, cost = candidate, refit, lower
+        def surprise(delay: float, logarithms: Array) -> float:
+            return gp_with(delay).surprise_under(logarithms)
 
+        delay, logarithms = likeliest_delay(longest, self.dt, tuned, surprise) if longest else (delay, tuned(delay)[0])
         lengths, variances, noise = np.split(np.exp(logarithms), [features.smooth_terms, -1], axis=1)
         noise = noise[:, 0] * magnitude**2
         queries = self._examples(episodes, delay)[0]
@@ -117,7 +114,7 @@ class GpFitter(ModelFitter):
             "noise": noise,
             "disturbance": _PROCESS_SHARE * np.concatenate([self.dt / 2 * np.sqrt(noise), np.sqrt(noise)]),
         }
-        model = GpModel(self.channels, self.dt, delay, arrays, settings.kernel)
+        model = GpModel(self.channels, self.dt, delay, arrays, kernel)
         if len(queries) <= settings.max_points:
             return model
         spaced = np.linspace(0, len(queries) - 1, _CANDIDATES * settings.max_points).astype(int)
@@ -127,13 +124,3 @@ class GpFitter(ModelFitter):
         transition = Transition(len(self.channels.joints), len(self.channels.inputs), self.dt, delay)
         queries, changes = zip(*map(transition.examples, episodes), strict=True)
         return np.vstack(queries), np.vstack(changes)
-
-
-def _most_distinct_first(points: Array, count: int) -> Array:
-    """Up to `count` row numbers, each of the row farthest from those before it."""
-    distance, order = np.full(len(points), np.inf), []
-    for _ in range(min(count, len(points))):
-        order.append(int(distance.argmax()))
-        distance = np.minimum(distance, np.square(points - points[order[-1]]).sum(axis=1))
-        distance[order[-1]] = -1
-    return np.array(order)

@@ -50,7 +50,7 @@ def test_the_riccati_recursion_settles_at_the_algebraic_solution():
     a, b = rng.standard_normal((3, 3)), rng.standard_normal((3, 2))
     value = solve_discrete_are(a, b, np.diag(weights[:3]), np.diag(weights[3:]))
     curvature = np.tile(weights[:, None], (200, 1, 1))
-    gains = riccati(np.tile(np.hstack([a, b])[..., None], (200, 1, 1, 1)), curvature, 0 * curvature)[1]
+    gains = riccati(np.tile(np.float32(np.hstack([a, b]))[..., None], (200, 1, 1, 1)), curvature, 0 * curvature)[1]
     np.testing.assert_allclose(
-        gains[0, ..., 0], -np.linalg.solve(np.diag(weights[3:]) + b.T @ value @ b, b.T @ value @ a)
+        gains[0, ..., 0], -np.linalg.solve(np.diag(weights[3:]) + b.T @ value @ b, b.T @ value @ a), rtol=1e-4
     )

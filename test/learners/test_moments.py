@@ -180,7 +180,7 @@ def test_a_step_has_the_moments_of_particles(problem):
         states, following = start[:, None] + 0.03 * rng.standard_normal((size, 250)), np.empty((size, 250), np.float32)
         seen = states.copy()
         seen[:plant] += 2 * model.noise[:, None] * rng.standard_normal((plant, 250))
-        model.dynamics(1, 250, rng).step(0, np.vstack([states, policy.inputs(seen)], dtype=np.float32), following)
+        model.dynamics(1, 250, rng).step(0, np.vstack([states, policy.inputs(0, seen)], dtype=np.float32), following)
         following[:plant] += model.disturbance[:, None] * rng.standard_normal((plant, 250))
         drawn.append(following)
     drawn = np.hstack(drawn).astype(float)
@@ -205,7 +205,7 @@ def test_a_policy_remembers_its_inputs_and_deploys_without_torch_or_numba(cartpo
     (path := tmp_path / "policy").write_bytes(policy.to_artifact().to_bytes())
     loaded, memory = rl_control.load_policy(path), [0, 0]
     for state in rng.normal(0, 1, (5, 4)):
-        memory = [policy.inputs(np.array([*state, *memory])[:, None]).item(), memory[0]]
+        memory = [policy.inputs(0, np.array([*state, *memory])[:, None]).item(), memory[0]]
         assert loaded.act(state + np.array([0, 6 * np.pi, 0, 0])) == pytest.approx(memory[:1])
     with pytest.raises(ValueError, match="do not fit"):
         RbfPolicy(policy.channels, 0.05, policy.arrays | {"scales": np.ones(4)})

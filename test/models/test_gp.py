@@ -8,9 +8,9 @@ import rl_control
 from rl_control.core.arrays import rms
 from rl_control.core.artifacts import Artifact
 from rl_control.core.episode import Episode
-from rl_control.models.gp import _most_distinct_first
 from rl_control.models.gp_hyperparameters import VelocityGp
 from rl_control.models.gp_posterior import GpModel
+from rl_control.models.selection import most_distinct_first
 
 
 def fit(scenario, episodes):
@@ -88,7 +88,7 @@ def test_drawn_functions_have_the_mean_and_variance_of_gpytorchs_posterior(model
 def test_a_sparse_model_predicts_better_than_one_that_drops_samples(sparse, plenty):
     episodes, drives, truth = plenty
     queries, observed = examples(sparse, episodes)
-    kept = _most_distinct_first(sparse.features(queries)[0], len(sparse.arrays["queries"]))
+    kept = most_distinct_first(sparse.features(queries)[0], len(sparse.arrays["queries"]))
     prior = {name: sparse.arrays[name] for name in ("scales", "lengths", "variances", "noise", "disturbance")}
     arrays = prior | {"queries": queries[kept], "changes": observed[:, kept]}
     dropped = GpModel(sparse.channels, sparse.dt, 0.0, arrays, sparse.features.kernel)
@@ -132,14 +132,15 @@ def test_a_model_that_names_no_kernel_is_mechanical(root):
 
 
 @pytest.mark.parametrize("delay", [0.015, 0.07])
-def test_it_measures_the_delay(cartpole, explore, delay):
-    scenario = cartpole.changed({"sim.sensor.delay": delay})
+@pytest.mark.parametrize("kernel", ["harmonic", "mechanical"])
+def test_it_measures_the_delay(cartpole, explore, delay, kernel):
+    scenario = cartpole.changed({"sim.sensor.delay": delay, "model.kernel": kernel})
     assert fit(scenario, [episode for episode, _ in explore(scenario)]).delay == pytest.approx(delay, abs=0.004)
 
 
 @pytest.mark.parametrize("case", ["duplicates", "constant input", "nothing moves", "one step", "no noise"])
-@pytest.mark.parametrize("points", [400, 30])
-def test_degenerate_data_give_finite_predictions(cartpole, explore, episodes, case, points):
+@pytest.mark.parametrize(("kernel", "points"), [("harmonic", 30), ("mechanical", 400), ("mechanical", 30)])
+def test_degenerate_data_give_finite_predictions(cartpole, explore, episodes, case, kernel, points):
     first = episodes[0]
     if case == "no noise":
         exact = {f"{part}.{kind}_noise": 0 for part in ("sim.sensor", "estimator") for kind in ("position", "velocity")}
@@ -151,7 +152,7 @@ def test_degenerate_data_give_finite_predictions(cartpole, explore, episodes, ca
             "nothing moves": [Episode(np.zeros((41, 4)), np.zeros((40, 1)), np.zeros((41, 4)))],
             "one step": [Episode(first.states[:2], first.inputs[:1], first.observed[:2])],
         }[case]
-    model = fit(cartpole.changed({"model.max_points": points}), data)
+    model = fit(cartpole.changed({"model.kernel": kernel, "model.max_points": points}), data)
     assert np.isfinite(model.rollout(np.zeros(4), np.full(60, 10.0))).all()
     assert np.isfinite(changes(model.dynamics(1, 8, np.random.default_rng(0)), np.ones(model.size + 1), 8)).all()
 

@@ -73,5 +73,5 @@ class Pilco(Learner):
         from rl_control.learners.pilco.search import forecast
 
         world = Imagination(model, task, self._episodes)
-        policy: Any = search(model, previous, task, envelope, world.start, world.scales, settings.moments, rng)
+        policy = search(model, previous, task, envelope, world.start, world.scales, settings.moments, rng)
         return forecast(policy, Objective(task, envelope, world.scales, 0.0), world, rng)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rl_control.control.envelope import Envelope
+from rl_control.control.rbf import RbfPolicy
 from rl_control.control.tracker import Tracker
 from rl_control.core.arrays import Array
 from rl_control.learners.pilco.adjoint import sweep
@@ -32,7 +33,7 @@ class Particles:
     disturbances: Array
 
 
-def simulate(policy: Tracker, particles: Particles) -> Array:
+def simulate(policy: Tracker | RbfPolicy, particles: Particles) -> Array:
     """Each step's state and input, (steps + 1, state + input, particles). The last input is unused."""
     steps, size, count = particles.errors.shape
     drives = np.zeros((steps + 1, size + len(policy.channels.inputs), count), np.float32)

@@ -8,6 +8,7 @@ import numpy as np
 
 from rl_control.control.envelope import Envelope
 from rl_control.control.policy import Policy
+from rl_control.control.rbf import RbfPolicy
 from rl_control.control.tracker import Tracker
 from rl_control.core.episode import Episode
 from rl_control.learners.base import Proposal
@@ -93,7 +94,9 @@ def descend(
     return policy
 
 
-def forecast(policy: Tracker, objective: Objective, world: Imagination, rng: np.random.Generator) -> Proposal:
+def forecast(
+    policy: Tracker | RbfPolicy, objective: Objective, world: Imagination, rng: np.random.Generator
+) -> Proposal:
     """Run whole tests in the model, on particles that played no part in the search."""
     task = world.task
     steps = task.settings.steps

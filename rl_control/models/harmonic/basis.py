@@ -1,4 +1,4 @@
-"""The functions that an acceleration is a weighted sum of: a product of rates and inputs, times a wave in the angles."""
+"""An acceleration is a weighted sum of terms: each a product of rates and inputs, times a wave in the angles."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -83,4 +83,7 @@ class Basis:
 
     def __call__(self, points: Array) -> tuple[Array, Array]:
         """The products and the waves, each (..., count), of points (point, count)."""
-        return kernel.expanded(np.array(points, np.float32, order="C"), len(self.channels.joints), self.tables)
+        products, waves = kernel.expanded(
+            np.array(points, np.float32, order="C"), len(self.channels.joints), self.tables
+        )
+        return products, waves

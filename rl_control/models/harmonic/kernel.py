@@ -4,6 +4,8 @@ Every innermost loop runs along the particles, which come last, so that it compi
 """
 
 import math
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -15,7 +17,9 @@ F = np.float32
 REACH = 12.0  # factors are clipped at this, so that a lost particle cannot overflow
 SLIP = 25.0  # dry friction switches over 1/SLIP of a velocity's scale
 Tables = tuple[Array, ...]
-_kernel = njit(cache=True, nogil=True, fastmath={"contract", "reassoc", "nsz", "arcp"}, error_model="numpy")
+_MATRIX, _TABLES = "f4[:, ::1]", "Tuple((f4[::1], u8[::1], i8[:, ::1], f4[:, ::1], u8[:, ::1]))"
+# With a signature, compiling happens on import, ahead of the work.
+_kernel: Any = partial(njit, cache=True, nogil=True, fastmath={"contract", "reassoc", "nsz"}, error_model="numpy")
 
 
 @_kernel
@@ -42,11 +46,11 @@ def _expand(points: Array, joints: int, tables: Tables) -> tuple[Array, Array, A
             turns[a, 0, p], turns[a, 1, p] = math.cos(points[angles[a], p]), math.sin(points[angles[a], p])
     waves[0] = 1
     for n in range(1, len(steps)):
-        old, a, sign = np.uint64(2 * steps[n, 0]), np.uint64(steps[n, 1]), F(steps[n, 2])
+        old, by, sign = 2 * steps[n, 0], steps[n, 1], F(steps[n, 2])
         for p in range(count):
-            waves[2 * n, p] = waves[old, p] * turns[a, 0, p] - waves[old + np.uint64(1), p] * sign * turns[a, 1, p]
+            waves[2 * n, p] = waves[old, p] * turns[by, 0, p] - waves[old + 1, p] * sign * turns[by, 1, p]
         for p in range(count):
-            waves[2 * n + 1, p] = waves[old + np.uint64(1), p] * turns[a, 0, p] + waves[old, p] * sign * turns[a, 1, p]
+            waves[2 * n + 1, p] = waves[old + 1, p] * turns[by, 0, p] + waves[old, p] * sign * turns[by, 1, p]
     return factors, slopes, waves
 
 
@@ -60,7 +64,7 @@ def _products(factors: Array, triples: Array) -> Array:
     return products
 
 
-@_kernel
+@_kernel(f"({_MATRIX}, i8, {_TABLES})")
 def expanded(points: Array, joints: int, tables: Tables) -> tuple[Array, Array]:
     factors, _, waves = _expand(points, joints, tables)
     return _products(factors, tables[4]), waves
@@ -97,7 +101,7 @@ def _accelerations(points: Array, tables: Tables, terms: Array, weights: Array, 
                     by_point[e, source, p] += rate * turned
 
 
-@_kernel
+@_kernel(f"({_MATRIX}, {_TABLES}, u8[:, ::1], {_MATRIX}, f8, i8, f4[:, :, ::1])")
 def advance(start: Array, tables: Tables, terms: Array, weights: Array, h: float, parts: int, out: Array) -> None:
     """`parts` steps of `h` from the points `start`.
 

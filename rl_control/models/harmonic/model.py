@@ -71,8 +71,8 @@ class HarmonicModel(Model):
 class HarmonicDynamics:
     def __init__(self, model: HarmonicModel, steps: int, weights: Array) -> None:
         transition, n = model.transition, model.channels.size
-        self.weights, self._arguments = weights, (model.basis.tables, model.terms, weights)
-        self._arguments += model.dt / model.substeps, model.substeps
+        self.weights = weights
+        self._arguments = model.basis.tables, model.terms, weights, model.dt / model.substeps, model.substeps
         self._point, self._remembered = transition.point.astype(np.float32), transition.carry[n:].astype(np.float32)
         self._results = np.empty((steps, n, len(self._point) + 1, weights.shape[1]), np.float32)
 

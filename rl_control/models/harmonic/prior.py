@@ -5,7 +5,7 @@ frequency. The effects have normal priors. So what the data show of some terms c
 term that nothing has been seen of stays in doubt.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_solve, lapack, solve_triangular
@@ -42,7 +42,9 @@ class Prior:
         joint, term = np.divmod(np.arange(self._joints * len(self.terms)), len(self.terms))
         self._typical, product, wave, orders = (part[self.terms[term]] for part in (typical, product, wave, orders))
         kind, (frequency, phase) = basis.kinds[product], np.divmod(wave, 2)
-        groups = [  # the standard deviation of an effect, and what the terms that share it have in common
+        groups: list[
+            tuple[Any, ...]
+        ] = [  # the standard deviation of an effect, and what the terms that share it have in common
             (2.0, product),
             (2.0, joint, product),
             (2.0, kind, phase),
