@@ -8,6 +8,8 @@ from rl_control.plants.base import Plant
 
 _SETTLED_FOR = 0.5  # s
 _MOST_FRICTION = 0.3  # of an input limit
+_MOST_CORRECTED = 0.5  # of a speed, in one step; a homing input that is stiffer is eased, or it would shake the plant
+_SMALL = 1e-3
 
 
 class HomingSettings(Settings):
@@ -28,6 +30,19 @@ class Homing:
         self._driven = [joints + channels.joint_names.index(effort.joint) for effort in channels.inputs]
         self._friction = np.zeros(len(channels.inputs))
         self._calm = self.elapsed = 0.0
+        self._ease = 1 / max(1.0, self._quickest() * dt / _MOST_CORRECTED)
+
+    def _quickest(self) -> float:
+        """The highest rate, in 1/s, at which the homing input takes a driven joint's speed away."""
+        rates = []
+        for index in self._driven:
+            state = _SMALL * np.eye(self._channels.size)[index]
+            driven, free = (
+                self._plant.vector_field(state, effort)
+                for effort in (self._plant.homing_input(state), self._plant.safe_input())
+            )
+            rates.append((free - driven)[index] / _SMALL)
+        return float(max(rates))
 
     @property
     def settled(self) -> bool:
@@ -39,7 +54,7 @@ class Homing:
         self._calm = self._calm + self._dt if home else 0.0
         self.elapsed += self._dt
         limits = self._channels.input_limits
-        share = self._plant.homing_input(state) / limits
+        share = self._ease * self._plant.homing_input(state) / limits
         stuck = (np.abs(state[self._driven]) < 0.02) & ~home
         self._friction = np.clip(self._friction + self._dt * np.where(stuck, 0.04, -0.02), 0, _MOST_FRICTION)
         share += self._friction * np.tanh(share / 0.02)

@@ -30,6 +30,9 @@ class Policy(ABC):
     def act(self, state: Any) -> Array:
         """The inputs, within their limits, for one measured state whose angles may be wrapped or not."""
 
+    def skip(self, steps: int) -> None:  # noqa: B027
+        """Be told that so many steps have gone by without `act`, under the last input."""
+
     def to_artifact(self) -> Artifact:
         return Artifact(self.kind, {"channels": self.channels.to_json(), "dt": self.dt}, self.arrays)
 

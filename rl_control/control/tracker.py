@@ -63,6 +63,11 @@ class Tracker(Policy):
         self._memory = np.concatenate([effort, self._memory])[: len(self._memory)]
         return effort
 
+    def skip(self, steps: int) -> None:
+        if self._step is not None:
+            self._step, last = min(self._step + steps, self.arrival), self._memory[: len(self.channels.inputs)]
+            self._memory = np.concatenate([np.tile(last, steps), self._memory])[: len(self._memory)]
+
     def _take_up(self, seen: Array) -> None:
         """A first step always acts, from the nearer end. Where a slider has come to rest does not matter."""
         ends, joints = np.array([0, self.arrival]), len(self.channels.joints)

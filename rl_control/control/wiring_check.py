@@ -6,12 +6,13 @@ import numpy as np
 
 from rl_control.control.exploration import InputSequence
 from rl_control.core.arrays import Array, wrap
+from rl_control.core.channels import Channels
 from rl_control.core.episode import Episode
 from rl_control.plants.base import Plant
 
 STRENGTHS = 0.15, 0.3, 0.45  # of each input limit; the next is tried only if friction held the rig still
 _WATCH, _PULSE = 2.0, 0.1  # s
-_ZERO_TOLERANCE = 0.1  # rad
+_ZERO_TOLERANCE, _SMALL_SWING = 0.1, 0.3  # rad
 
 
 def shaking(plant: Plant, dt: float, strength: float) -> InputSequence:
@@ -35,7 +36,7 @@ def verdict(plant: Plant, dt: float, braking: float, episode: Episode) -> tuple[
                 f"{name} should hang at 0, but reads {middle:.3f} rad: if it hangs freely, correct its robot.offsets"
             )
 
-    response, clear = _response(episode, dt, joints)
+    response, clear = _response(episode, dt, channels)
     rest, width = np.zeros(channels.size), len(channels.inputs)
     for number, effort in enumerate(channels.inputs):
         believed = (plant.vector_field(rest, np.eye(width)[number]) - plant.vector_field(rest, np.zeros(width)))[
@@ -59,16 +60,23 @@ def verdict(plant: Plant, dt: float, braking: float, episode: Episode) -> tuple[
     return True, ""
 
 
-def _response(episode: Episode, dt: float, joints: int) -> tuple[Array, Array]:
+def _response(episode: Episode, dt: float, channels: Channels) -> tuple[Array, Array]:
     """Acceleration per unit of input, (input, joint), and whether each stands clear of the noise.
 
-    The previous input is a regressor too, so that delay does not hide part of the response.
+    The previous input is a regressor too, so that delay does not hide part of the response. Small swings count
+    most, since only they are linear.
     """
-    inputs, states = episode.inputs, episode.states[1:-1]
+    inputs, states, joints = episode.inputs, episode.states[1:-1], len(channels.joints)
+    swings = np.abs(wrap(episode.states[:, channels.angles])).max(axis=1, initial=0)
+    weights = 1 / (1 + (np.maximum(swings[1:-1], swings[2:])[:, None] / _SMALL_SWING) ** 3)
     level, change = inputs[1:], inputs[1:] - inputs[:-1]
-    others = [np.sin(states[:, :joints]), np.tanh(states[:, joints:] / 0.05), np.ones((len(states), 1))]
-    design = np.hstack([level, change, *others])
-    accelerations = np.diff(episode.states[1:, joints:], axis=0) / dt
+    others = [
+        states[:, :joints] + dt / 2 * states[:, joints:],
+        np.tanh(states[:, joints:] / 0.05),
+        np.ones((len(states), 1)),
+    ]
+    design = weights * np.hstack([level, change, *others])
+    accelerations = weights * np.diff(episode.states[1:, joints:], axis=0) / dt
     inverse = np.linalg.pinv(design)
     fit = inverse @ accelerations
     errors = np.linalg.norm(inverse, axis=1)[:, None] * (accelerations - design @ fit).std(axis=0)

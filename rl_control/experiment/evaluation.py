@@ -7,7 +7,7 @@ import numpy as np
 from rl_control.control.policy import Policy
 from rl_control.experiment.lockstep import World, run_trial
 from rl_control.experiment.scenario import Scenario
-from rl_control.experiment.trial import Trial
+from rl_control.experiment.trial import Trial, mean_cost
 
 GOOD = 0.9
 
@@ -32,7 +32,6 @@ def evaluate(scenario: Scenario, policy: Policy, starts: int = 50) -> Score:
         first = world.begin("evaluation", index)
         runner, _, truth = run_trial(scenario, world, first, Trial(index, "learning", "", 2 * steps), policy)
         within_limits = (np.abs(truth[:, : len(task.channels.joints)]) <= task.channels.position_limits).all()
-        successes += bool(runner.outcome != "cut short" and within_limits and task.succeeded(truth.T))
-        reached = task.cost(truth[1 : steps + 1].T)
-        costs.append((reached.sum() + steps - len(reached)) / steps)  # steps that never came cost the most
+        successes += bool(runner.steps == 2 * steps and within_limits and task.succeeded(truth.T))
+        costs.append(mean_cost(task.cost(truth[1 : steps + 1].T), steps, runner.outcome))
     return Score(starts, successes, float(np.mean(costs)))

@@ -78,12 +78,15 @@ class Driver:
             self._homing = None
             self._tell(Progress(self._order.index, stamp))
         if self._runner:
-            effort = self._runner.step(state)
+            effort = self._runner.step(state, self._ticks(stamp - self._previous) - 1)
             if effort is not None:
                 self._before_previous, self._previous = self._previous, stamp
                 return effort
             self._finish(self._previous, stamp)
         return self._home(state) if self._homes else None
+
+    def _ticks(self, span: int) -> int:
+        return round(span / nanoseconds(self._scenario.task.dt))
 
     def _at_start(self) -> bool:
         """Signs are unproven before the wiring check, and a deployed policy runs from arming, so neither is homed."""
@@ -100,7 +103,7 @@ class Driver:
             return
         self._order = None
         self._homing = self._new_homing() if self._homes and runner.trial.kind not in ("check", "parking") else None
-        steps = round((end - self._start) / nanoseconds(self._scenario.task.dt))  # ticks that were missed count too
+        steps = self._ticks(end - self._start)  # ticks that were missed count too
         self._tell(Progress(runner.trial.index, self._start, last_command, end, steps, runner.outcome))
 
     def _home(self, state: Array) -> Array:

@@ -4,15 +4,13 @@ from collections.abc import Callable, Mapping
 from itertools import takewhile
 from typing import Any
 
-import numpy as np
-
 from rl_control.core.artifacts import Artifact
 from rl_control.core.episode import Episode
 from rl_control.core.errors import RunError
 from rl_control.core.files import write_atomically
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.experiment.scenario import Scenario
-from rl_control.experiment.trial import Kind, Outcome, Trial, TrialRecord, trials_to_learn_from
+from rl_control.experiment.trial import Kind, Outcome, Trial, TrialRecord, mean_cost, trials_to_learn_from
 from rl_control.experiment.updates import Update
 from rl_control.learners.base import Proposal
 
@@ -88,8 +86,8 @@ class Supervision:
     def record(self, trial: Trial, outcome: Outcome, episode: Episode) -> TrialRecord:
         """Put a finished trial on disk."""
         proposal = self._proposal()
-        steps = np.minimum(np.arange(1, proposal.steps + 1), episode.steps)  # one that ends early keeps its last cost
-        cost = float(self.scenario.make_task().cost(episode.states[steps].T).mean())
+        costs = self.scenario.make_task().cost(episode.states[1 : proposal.steps + 1].T)
+        cost = mean_cost(costs, proposal.steps, outcome)
         expected = proposal.predicted_cost, proposal.predicted_success
         record = TrialRecord(trial, outcome, outcome != "passed", cost, *expected, episode, proposal.forecast)
         self._folder.save_trial(record)

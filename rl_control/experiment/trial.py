@@ -35,8 +35,8 @@ class TrialRunner:
         self.outcome: Outcome = "cut short"
         policy.reset()
 
-    def step(self, state: Array) -> Array | None:
-        """The input for this step, or None once the trial is over."""
+    def step(self, state: Array, missed: int = 0) -> Array | None:
+        """The input for this step, or None once the trial is over. `missed` ticks have gone by since the last."""
         trial = self.trial
         if any(abs(position) > limit for position, limit in zip(state.tolist(), self._limits, strict=False)):
             return None
@@ -52,6 +52,8 @@ class TrialRunner:
             self.outcome = "passed" if trial.kind == "test" else "reached" if self._task.in_goal(state) else "missed"
             return None
         self.steps += 1
+        if missed > 0:
+            self._policy.skip(missed)
         return self._policy.act(state)
 
 
@@ -89,6 +91,11 @@ class TrialRecord:
             )
 
         return artifact.build({cls.kind: read})
+
+
+def mean_cost(costs: Array, steps: int, outcome: Outcome) -> float:
+    """Over `steps`. Those that never came cost the most, unless the trial ended in the goal: then as its last did."""
+    return float(costs.sum() + (steps - len(costs)) * (costs[-1] if outcome == "reached" else 1)) / steps
 
 
 def trials_to_learn_from(records: Iterable[TrialRecord]) -> int:

@@ -18,7 +18,7 @@ NEARLY = 3.0  # the slack within which a plant counts as on its way into the goa
 class TaskSettings(Settings):
     dt: float = setting(0.05, "Control period", unit="s", ge=0.001, le=1)
     horizon: float = setting(
-        3.0, "Length of a trial and of the plan; a test lasts twice this", unit="s", gt=0, le=60, live=True
+        3.0, "Time that the plan should take at most; a test lasts twice this", unit="s", gt=0, le=60, live=True
     )
     hold_time: float = setting(1.0, "How long the goal must hold at the end of a test", unit="s", gt=0, le=60)
 

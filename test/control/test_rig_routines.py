@@ -29,15 +29,36 @@ def test_homing_centres_the_cart_and_damps_a_frictionless_pole(truth, start):
     assert np.cos(simulator.state[1]) > 0.998
 
 
-def check(signs=(1, 1), offset=0.0, strength=0.15, **truth):
-    scenario = RIG.changed({f"sim.plant.{key}": value for key, value in truth.items()})
-    world, policy = World(scenario), wiring_check.shaking(scenario.plant, 0.05, strength)
+def test_homing_is_eased_for_a_short_pole_at_a_slow_rate():
+    scenario = scenarios.load("cartpole_short", {"sim.sensor.delay": 0.02, "sim.sensor.velocity_noise": 0})
+    simulator, homing = World(scenario).simulator, Homing(scenario.plant, HomingSettings(), 0.1)
+    reading = simulator.reset(np.array([0.1, 1.0, 0, 0]), 0, np.random.default_rng(0))
+    while not homing.settled:
+        assert homing.elapsed < 40
+        reading = simulator.step(homing.act(reading.values))[-1]
+    assert np.cos(simulator.state[1]) > 0.998
+
+
+def check(signs=(1, 1), offset=0.0, strength=0.15, rig=RIG, **truth):
+    scenario, dt = rig.changed({f"sim.plant.{key}": value for key, value in truth.items()}), rig.task.dt
+    world, policy = World(scenario), wiring_check.shaking(scenario.plant, dt, strength)
     first, steps = world.begin("check", 0), len(policy.arrays["inputs"])
     _, log, states = run_trial(scenario, world, first, Trial(0, "check", "", steps), policy)
     assert np.ptp(states[:, 0]) < 0.2
-    episode = log.episode(first.stamp, steps, 0.05, scenario.plant.channels, scenario.estimator)
-    episode = replace(episode, states=episode.states * np.tile(signs, 2) + [0, offset, 0, 0])
-    return wiring_check.verdict(scenario.plant, 0.05, 0.6, episode)
+    episode = log.episode(first.stamp, steps, dt, scenario.plant.channels, scenario.estimator)
+    episode = replace(episode, states=episode.states * np.tile(signs, 2) + offset * np.eye(len(states.T))[1])
+    return wiring_check.verdict(scenario.plant, dt, 0.6, episode)
+
+
+@pytest.mark.parametrize(
+    ("name", "signs", "strength", "friction"),
+    [("cartpole_short", (1, -1), 0.15, 0), ("double_cartpole", (1, 1, -1), 0.3, 3.5)],
+)
+def test_plants_that_swing_far_are_judged_too(name, signs, strength, friction):
+    encoders = {"sim.sensor.rate": 200, "sim.sensor.position_noise": 0.0004, "estimator.position_noise": 0.001}
+    rig = scenarios.load(name, encoders | {"task.start_deviation": 0.001, "sim.plant.cart_dry_friction": friction})
+    assert check(np.abs(signs), strength=strength, rig=rig) == (True, "")
+    assert f"moved {rig.plant.channels.joint_names[-1]} the wrong way" in check(signs, strength=strength, rig=rig)[1]
 
 
 def test_a_sound_rig_passes():

@@ -4,6 +4,7 @@ from scipy.linalg import solve_discrete_are
 
 from rl_control.control.lqr import riccati
 from rl_control.control.tracker import Tracker
+from rl_control.experiment.rig import Driver
 from rl_control.experiment.trial import Trial, TrialRunner
 from rl_control.plants.cartpole import CartPole
 
@@ -21,6 +22,14 @@ def policy():
 def test_it_follows_its_path_and_then_holds_its_last_step(policy):
     efforts = [policy.act(state) for state in [*PATH, PATH[-1], PATH[-1] + [0, 0.3, 0, 0]]]
     np.testing.assert_allclose(efforts, 10 * np.tanh([*OFFSETS, [0.1], [-0.2]]), atol=1e-5)
+
+
+def test_it_keeps_its_place_when_ticks_are_missed(policy, cartpole):
+    driver = Driver(cartpole, False, lambda _: None)
+    driver.offer("path", policy)
+    driver.order(Trial(0, "deployment", "path", 0))
+    for tick in (0, 1, 3, 6, 7):
+        assert driver.step(tick * 50_000_000, PATH[tick]) == pytest.approx(10 * np.tanh(OFFSETS[tick]), abs=1e-5)
 
 
 def test_a_plant_that_starts_at_the_target_is_held_there(policy):

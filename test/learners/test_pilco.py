@@ -44,6 +44,13 @@ class DrivenCartPole(CartPole):
         return cart, pole + 20 * effort[1]
 
 
+class MisalignedCartPole(CartPole):
+    """Its pole reads 3 degrees too much."""
+
+    def acceleration(self, position, velocity, effort, xp):
+        return super().acceleration((position[0], position[1] - 0.05), velocity, effort, xp)
+
+
 @pytest.mark.parametrize(
     "settings",
     [
@@ -87,6 +94,7 @@ def test_it_learns_a_good_policy_from_little_experience(trained):
     ("name", "changes", "most"),
     [
         ("cartpole_short", {}, 8.75),
+        ("cartpole", {"plant.type": f"{__name__}:MisalignedCartPole", "learner.iterations": 40}, 12),
         ("pendubot", {"learner.iterations": 40}, 24),
         ("cartpole_physics", {"sim.plant.cart_mass": 1.0, "sim.plant.pole_mass": 0.25, "learner.iterations": 40}, 6),
     ],

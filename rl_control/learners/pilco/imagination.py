@@ -10,7 +10,12 @@ from rl_control.learners.pilco.objective import Particles
 from rl_control.models.base import Model
 from rl_control.tasks.base import Task
 
-_MARGIN = 0.01  # of each state's scale: how much wider than expected training particles start
+_MARGINS = (
+    0.01,
+    0.01,
+    0.01,
+    0.1,
+)  # of each state's scale: how much wider than expected training particles start, in turn
 _PUSH, _RECOVERY = 0.06, 0.7  # of each velocity's scale; and the seconds that follow it
 
 
@@ -47,9 +52,9 @@ class Imagination:
         return self._particles(self._starts(count, rng), steps, rng)
 
     def training(self, steps: int, count: int, rng: np.random.Generator) -> Particles:
-        """Particles that start a little worse than real trials do, and are pushed shortly before their end."""
+        """Particles that start worse than real trials do, some far worse, and are pushed shortly before their end."""
         starts = self._starts(count, rng)
-        jitter = _MARGIN * self.scales[: len(starts), None] * rng.standard_normal(starts.shape)
+        jitter = np.resize(_MARGINS, count) * self.scales[: len(starts), None] * rng.standard_normal(starts.shape)
         particles, velocities = self._particles(starts + jitter, steps, rng), slice(len(starts) // 2, len(starts))
         pushes = _PUSH * self.scales[velocities, None] * rng.standard_normal((len(starts) // 2, count))
         particles.disturbances[max(0, steps - round(_RECOVERY / self.model.dt)), velocities] += pushes

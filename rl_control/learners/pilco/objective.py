@@ -1,5 +1,6 @@
 """A policy's expected cost under a model, estimated with particles, and its gradient."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
@@ -16,7 +17,7 @@ from rl_control.models.base import Dynamics
 from rl_control.tasks.base import NEARLY, Task
 
 _WALL = 0.85  # share of the safety envelope that is free to use
-_SETTLED = 5  # the last steps, over which distance from the target and effort count
+_SETTLED = 0.3  # s at the end, over which distance from the target and effort count
 _NUDGE = 4e-3  # for central differences of the cost; balances truncation against float32 rounding
 
 
@@ -96,8 +97,10 @@ class Objective:
         distances = np.linalg.norm(offsets.T / self.scales[: len(offsets)], axis=2).T
         distances = np.where(overruled, 1, 1 - np.exp(-distances))
         failed = overruled[-1] | ~self.task.in_goal(drives[:, -1], NEARLY)
-        strain = np.abs(drives[-len(limits := self.task.channels.input_limits) :, :-1].T / limits).max(axis=2).T
-        each = failed + (distances[1:] + strain)[-_SETTLED:].mean(axis=0) + distances.min(axis=0) + costs / 2
+        strayed = ~self.task.in_goal(drives[:, -self.task.settings.hold_steps - 1 :]).all(axis=0)
+        limits, last = self.task.channels.input_limits, math.ceil(_SETTLED / self.task.settings.dt)
+        strain = np.abs(drives[-len(limits) :, -last - 1 : -1] / limits[:, None, None]).max(axis=0).mean(axis=0)
+        each = failed + distances[-last:].mean(axis=0) + distances.min(axis=0) + (strayed + strain + costs) / 2
         return float(np.nan_to_num(each.mean() + np.quantile(each, 0.125) / 2, nan=np.inf))
 
     def gradient(self, policy: Tracker, particles: Particles, clip: float) -> tuple[float, dict[str, Array]]:

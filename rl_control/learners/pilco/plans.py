@@ -8,6 +8,8 @@ from rl_control.control.lqr import riccati
 from rl_control.control.tracker import Tracker
 from rl_control.core.arrays import Array
 from rl_control.learners.pilco.imagination import Imagination
+from rl_control.learners.pilco.rest import Rest, rest
+from rl_control.tasks.base import MAX_STEPS
 
 _ITERATIONS = 40
 _ARRIVALS = (0.25, 0.7), (0.7, 1.3)  # as shares of the horizon; the later ones are for when no earlier plan arrives
@@ -15,8 +17,11 @@ _ON_THE_WAY, _ON_ARRIVAL = 0.05, 200.0  # weights on the distance from the targe
 _ARRIVED = 0.25  # a distance from the target, in scales
 _KEPT = 4  # plans that start from the last policy
 _TRACKING = 0.3, 0.003, 0.03, 2.0, 12.0  # weights on the distance from a path; the first suits most
-_WANDER = 0.05  # how far a plant that is held at the target moves about, in scales
-_SETTLING = 60  # steps at the target, after which the gain there no longer changes
+_SETTLING = 5.0  # s at the target, after which the gain there no longer changes
+
+
+def latest_arrival(world: Imagination) -> int:
+    return round(_ARRIVALS[-1][-1] * world.task.settings.steps)
 
 
 def planned_policies(
@@ -25,11 +30,11 @@ def planned_policies(
     """Plan `count` paths to the target, each with its own arrival time. Each becomes several policies, from loose to
     stiff."""
     policies: list[tuple[Tracker, ...]] = []
-    rest = _near_target(world, rng)
+    end = rest(world, rng)
     for shares in _ARRIVALS:
         arrivals = np.maximum(2, np.rint(world.task.settings.steps * np.linspace(*shares, count))).astype(int)
         paths = _optimised(world, _guesses(world, previous, arrivals, rng), arrivals, bounds, rng)
-        policies += zip(*(_trackers(world, paths, arrivals, rest, weight) for weight in _TRACKING), strict=True)
+        policies += zip(*(_trackers(world, paths, arrivals, end, weight) for weight in _TRACKING), strict=True)
         misses = world.model.channels.difference(paths.states[arrivals, :, np.arange(count)].T, world.target)
         if (np.linalg.norm(misses.T / world.scales, axis=1) < _ARRIVED).any():
             break
@@ -42,7 +47,7 @@ def _guesses(world: Imagination, previous: Tracker | None, arrivals: Array, rng:
     model, count = world.model, len(arrivals)
     kept = np.arange(count)[1 :: max(2, count // _KEPT)] if previous else np.arange(0)
     if previous:
-        arrivals[kept] = np.maximum(2, previous.arrival + np.resize([0, 2, -1, 5], len(kept)))
+        arrivals[kept] = np.clip(previous.arrival + np.resize([0, 2, -1, 5], len(kept)), 2, latest_arrival(world))
     shape = arrivals.max() + 1, len(model.channels.inputs), count
     commands = np.arctanh(random_inputs(shape, model.dt, rng) * rng.uniform(0.2, 1, count))
     about, gains = np.tile(world.start[:, None], (shape[0], 1, count)), np.zeros((*shape[:2], model.size, count))
@@ -72,18 +77,10 @@ def _optimised(
     return ilqr.optimise(world.model, guesses, world.target, weights, limits, _ITERATIONS)[0]
 
 
-def _near_target(world: Imagination, rng: np.random.Generator) -> Array:
-    """The mean Jacobian about the target. At the very point, a trace of dry friction would pass for strong damping."""
-    spread = _WANDER * world.scales[:, None] * rng.standard_normal((world.model.size, 32))
-    points = world.target[:, None] + np.hstack([spread, -spread])
-    commands = np.zeros((1, len(world.model.channels.inputs), points.shape[1]))
-    return np.asarray(ilqr.follow(world.model, points[None], commands).jacobians.mean(axis=3, keepdims=True))
-
-
-def _trackers(world: Imagination, paths: ilqr.Paths, arrivals: Array, rest: Array, weight: float) -> list[Tracker]:
+def _trackers(world: Imagination, paths: ilqr.Paths, arrivals: Array, end: Rest, weight: float) -> list[Tracker]:
     """The gains are those of a time-varying LQR along each path, which from its arrival on rests at the target."""
     model, (length, width, count) = world.model, paths.commands.shape
-    jacobians = np.tile(rest, (length + _SETTLING, 1, 1, count))
+    jacobians = np.tile(end.jacobian, (length + min(round(_SETTLING / model.dt), MAX_STEPS), 1, 1, count))
     np.copyto(jacobians[:length], paths.jacobians, where=np.arange(length)[:, None, None, None] < arrivals)
     tracking = np.concatenate([weight / world.scales**2, np.ones(width)])
     curvature = np.tile(tracking[:, None], (len(jacobians), 1, count))
@@ -92,7 +89,7 @@ def _trackers(world: Imagination, paths: ilqr.Paths, arrivals: Array, rest: Arra
     policies = []
     for index, arrival in enumerate(arrivals):
         path, offsets, feedback = (part[: arrival + 1, ..., index].copy() for part in (*paths[:2], gains))
-        path[-1], offsets[-1] = world.target, 0
+        path[-1], offsets[-1] = end.state, end.command
         arrays = {"scales": world.scales, "path": path, "offsets": offsets, "gains": feedback * world.scales}
         policies.append(Tracker(model.channels, model.dt, arrays))
     return policies

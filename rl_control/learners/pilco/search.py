@@ -13,15 +13,15 @@ from rl_control.control.tracker import Tracker
 from rl_control.core.episode import Episode
 from rl_control.learners.base import Proposal
 from rl_control.learners.pilco.imagination import Imagination
-from rl_control.learners.pilco.objective import Objective, simulate
-from rl_control.learners.pilco.plans import planned_policies
+from rl_control.learners.pilco.objective import Objective, Particles, simulate
+from rl_control.learners.pilco.plans import latest_arrival, planned_policies
 from rl_control.learners.pilco.settings import PilcoSettings
 from rl_control.models.base import Model
 from rl_control.tasks.base import NEARLY, Task
 
 _ROUNDS = (4, 0.08), (2, 0.15), (1, 0.38)  # candidates kept, and the share of all gradient steps that each gets
 _PACE = {"offsets": 0.3, "gains": 2.0}  # factors on the step size
-_STAY = 1.0  # s at the target that the search looks ahead to
+_STAY, _DRIFT = 1.0, 2.5  # s at the target that the search looks ahead to: for a fall, and for a slow drift
 _SHOW = 0.5  # s at the target after which a trial has little more to teach
 _WORSE = 0.05  # a loss of promise that is more than the price of robustness
 _REDRAW = 4  # gradient steps between fresh particles
@@ -42,26 +42,27 @@ def search(
     objective = Objective(task, envelope, world.scales, settings.effort_weight)
 
     last = previous if isinstance(previous, Tracker) and previous.size == model.size else None
+    last = last if last and last.arrival <= latest_arrival(world) else None  # the horizon may have been shortened
     families = {one[0]: one for one in planned_policies(world, last, bounds, settings.plans, rng)}
 
-    def horizon(policies: list[Tracker]) -> int:
-        return max(policy.arrival for policy in policies) + math.ceil(_STAY / model.dt)
+    def judges(policies: list[Tracker], stay: float, count: int) -> Particles:
+        return world.training(max(policy.arrival for policy in policies) + math.ceil(stay / model.dt), count, rng)
 
-    def ranked(policies: list[Tracker]) -> list[Tracker]:
-        judges = world.training(horizon(policies), _JUDGES if len(policies) <= 2 * _ROUNDS[0][0] else _JUDGES // 4, rng)
-        return sorted(policies, key=lambda policy: objective.promise(policy, judges))
+    def ranked(policies: list[Tracker], stay: float = _DRIFT, count: int = _JUDGES // 2) -> list[Tracker]:
+        luck = judges(policies, stay, count)
+        return sorted(policies, key=lambda policy: objective.promise(policy, luck))
 
-    candidates = [ranked(list(families[plan]))[0] for plan in ranked(list(families))[: _ROUNDS[0][0]]]
-    candidates += [last] if last else []
+    plans = ranked(list(families), _STAY, _JUDGES // 4)[: _ROUNDS[0][0]]
+    candidates = [ranked(list(families[plan]))[0] for plan in plans] + ([last] if last else [])
 
     # Descent can slide towards doing nothing, so each round's leader also goes on to the next as it was.
     for keep, share in _ROUNDS:
         leaders, steps = ranked(candidates)[:keep], round(share * settings.iterations)
         candidates = [*(descend(policy, objective, world, steps, settings, rng) for policy in leaders), leaders[0]]
-    polished, rough = candidates
-    judges = world.training(horizon(candidates), _JUDGES, rng)
-    best = rough if objective.promise(polished, judges) > objective.promise(rough, judges) + _WORSE else polished
-    return replace(forecast(best, objective, world, rng), trial_steps=best.arrival + math.ceil(_SHOW / model.dt))
+    (polished, rough), luck = candidates, judges(candidates, _DRIFT, _JUDGES)
+    best = rough if objective.promise(polished, luck) > objective.promise(rough, luck) + _WORSE else polished
+    trial_steps = min(best.arrival + math.ceil(_SHOW / model.dt), 2 * task.settings.steps)
+    return replace(forecast(best, objective, world, rng), trial_steps=trial_steps)
 
 
 def descend(
@@ -79,7 +80,8 @@ def descend(
         if step % _REDRAW == 0:
             particles = world.training(policy.arrival + math.ceil(_STAY / policy.dt), settings.particles, rng)
         gradient = objective.gradient(policy, particles, settings.adjoint_clip)[1]
-        gradient["gains"][-1] = 0  # at the target the LQR stays: descent would trade its margins for precision
+        for part in gradient.values():
+            part[-1] = 0  # at the target the LQR stays: descent would trade its margins for precision
         length = np.sqrt(sum(np.square(part, dtype=float).sum() for part in gradient.values()))
         if not 0 < length < np.inf:
             continue
