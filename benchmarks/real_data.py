@@ -62,7 +62,7 @@ def grouped(errors: Array) -> str:
     return ", ".join(f"{error:.3g}" for error in errors)
 
 
-def compare(name: str, peers: bool = True) -> None:
+def compare(name: str) -> None:
     files, test = [DATA / path for path in SETS[name][0]], DATA / SETS[name][1]
     scenario, as_logged = load_for_fitting(name), load_for_fitting(name, {"data.spike_threshold": 0})
     dt, steps = scenario.task.dt, round(0.5 / scenario.task.dt)
@@ -88,7 +88,7 @@ def compare(name: str, peers: bool = True) -> None:
         for dry in ("arctan", "tanh"):
             print(f"{name}, the lab's model with {dry} friction: {grouped(errors_of(labs_model(dt, dry), cut))}")
     data = Data(episodes_in(files, scenario, len), scenario.plant.space, dt, steps)
-    for peer in (model_peers.neural_ode, model_peers.sindy) if peers else ():
+    for peer in (model_peers.neural_ode, model_peers.sindy):
         print(f"{name}, {peer.__name__}: {grouped(errors_of(peer(data), cut))}")
 
 

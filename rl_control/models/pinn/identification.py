@@ -47,15 +47,15 @@ def identify(structure: Structure, episodes: Sequence[Episode], dt: float) -> Pi
     trial = _model(structure, problem, vector, episodes)
     calibration = np.max([scoring.calibration(trial, pieces, steps) for pieces in (training, validation)], axis=0)
     problem = replace(problem, predictions=Predictions(weights, windows.whole(episodes), steps))
-    model = _model(structure, problem, problem.descend(vector, 6), episodes)
-    model.arrays["calibration"] = calibration
+    vector = problem.descend(vector, 6)
+    model = _model(structure, problem, vector, episodes)
+    model.arrays["calibration"], model.manifest["violations"] = calibration, problem.penalties.violations(vector)
     return model
 
 
 def _model(structure: Structure, problem: Problem, vector: Tensor, episodes: Sequence[Episode]) -> PinnModel:
     """The posterior is Laplace's, over the constants and the outer weights."""
     weights, plant, dt = problem.weights, structure.plant, problem.weights.dt
-    problem.predictions.rescale(vector)
     hessian, kept = problem.expansion(vector, torch.float64)[1].numpy(), np.r_[: weights.inner.start, weights.outer]
     sizes = np.sqrt(hessian.diagonal()[kept])
     curvatures, directions = np.linalg.eigh(hessian[np.ix_(kept, kept)] / sizes / sizes[:, None])
@@ -84,7 +84,7 @@ def _model(structure: Structure, problem: Problem, vector: Tensor, episodes: Seq
         "memory": memory,
         "substeps": substeps(dt, structure.settings.max_step),
     }
-    manifest |= {"constants": constants, "violations": problem.penalties.violations(vector), "space": vars(plant.space)}
+    manifest |= {"constants": constants, "space": vars(plant.space)}
     model = PinnModel(manifest | ({"channels": plant.channels.to_json()} if isinstance(plant, Plant) else {}), arrays)
     _estimate_noise(model, episodes)
     return model

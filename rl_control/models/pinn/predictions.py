@@ -1,6 +1,6 @@
 """The error of multi-step predictions, as a least-squares problem."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -18,6 +18,14 @@ _WORST = 6.0  # the loss of such a window
 _LOST = 1e6  # times a state's range, the error of a prediction that diverged
 _CHUNK = 32  # windows at a time, so that their derivatives stay in the cache
 _NUDGE = 1e-5
+
+
+def accumulated(rows: Iterable[tuple[Tensor, Tensor]], gradient: Tensor, hessian: Tensor) -> tuple[Tensor, Tensor]:
+    """Adds J' r and J' J in place, for residuals r and their Jacobian J."""
+    for residuals, jacobian in rows:
+        gradient += residuals @ jacobian
+        hessian += jacobian.T @ jacobian
+    return gradient, hessian
 
 
 class Predictions:
@@ -39,6 +47,7 @@ class Predictions:
         self.observations = self._counted * len(starts) * len(self._starts)
         """About how many independent numbers are predicted."""
         self._last: tuple[Tensor, Tensor, Tensor] | None = None
+        self._expanded: tuple[Tensor, torch.dtype, tuple[Tensor, Tensor]] | None = None
 
     def _predict(self, vector: Tensor) -> tuple[Tensor, Tensor]:
         """The errors in the states' own units, and every stage's point."""
@@ -78,6 +87,14 @@ class Predictions:
 
     def loss(self, vector: Tensor) -> float:
         return float(self._shaped(vector)[0].sum()) * self._counted / 2
+
+    def expansion(self, vector: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+        """Rescales, and gives the gradient and the Gauss-Newton Hessian. They are kept, so do not change them."""
+        self.rescale(vector)
+        if self._expanded is None or self._expanded[0] is not vector or self._expanded[1] != dtype:
+            zeros = torch.zeros_like(vector), vector.new_zeros(len(vector), len(vector))
+            self._expanded = vector, dtype, accumulated(self.rows(vector, dtype), *zeros)
+        return self._expanded[2]
 
     def rows(self, vector: Tensor, dtype: torch.dtype) -> Iterator[tuple[Tensor, Tensor]]:
         """Residuals r and their Jacobian J, some at a time, such that J' r is the gradient of the loss."""

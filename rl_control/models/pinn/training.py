@@ -7,14 +7,13 @@ that predicts the validation blocks best is kept.
 import math
 from copy import copy
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from rl_control.models.pinn.penalties import Penalties
-from rl_control.models.pinn.predictions import Predictions
+from rl_control.models.pinn.predictions import Predictions, accumulated
 from rl_control.models.pinn.weights import Weights
 from rl_control.models.windows import Piece
 
@@ -45,18 +44,15 @@ class Problem:
         return self.predictions.loss(vector) + self.penalties.loss(vector) + prior
 
     def expansion(self, vector: Tensor, dtype: torch.dtype = torch.float32) -> tuple[Tensor, Tensor]:
-        """The gradient, and the Gauss-Newton approximation of the Hessian."""
-        gradient, hessian = self.precisions * (vector - self.weights.start), torch.diag(self.precisions)
-        for residuals, jacobian in chain(self.predictions.rows(vector, dtype), self.penalties.rows(vector, dtype)):
-            gradient += residuals @ jacobian
-            hessian += jacobian.T @ jacobian
-        return gradient, hessian
+        """The gradient, and the Gauss-Newton approximation of the Hessian, with the errors rescaled at `vector`."""
+        gradient, hessian = self.predictions.expansion(vector, dtype)
+        prior = self.precisions * (vector - self.weights.start), torch.diag(self.precisions)
+        return accumulated(self.penalties.rows(vector, dtype), gradient + prior[0], hessian + prior[1])
 
     def descend(self, vector: Tensor, iterations: int) -> Tensor:
         damping = 1e-4
         for _ in range(iterations):
-            self.predictions.rescale(vector)
-            before, (gradient, hessian) = self.loss(vector), self.expansion(vector)
+            (gradient, hessian), before = self.expansion(vector), self.loss(vector)
             # Weights are damped alike, or those with little effect so far would take leaps.
             diagonal, networks = hessian.diagonal().clone(), self.weights.inner.start
             diagonal[networks:] = diagonal[networks:].mean()
@@ -77,12 +73,9 @@ class Problem:
         """With new multipliers, and a weight that is `share` of how much the data resist a change of a network."""
         if not self.penalties.active:
             return self
-        self.predictions.rescale(vector)
-        squares = sum(
-            rows[:, self.weights.outer].square().sum(0) for _, rows in self.predictions.rows(vector, torch.float32)
-        )
+        squares = self.predictions.expansion(vector, torch.float32)[1].diagonal()[self.weights.outer]
         penalties = copy(self.penalties)
-        penalties.tighten(vector, share * (float(torch.as_tensor(squares).mean().nan_to_num()) + 1))
+        penalties.tighten(vector, share * (float(squares.mean().nan_to_num()) + 1))
         return replace(self, penalties=penalties, share=share)
 
 
