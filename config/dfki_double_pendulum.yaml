@@ -21,6 +21,7 @@
       type: pinn
       knowledge: physics
       symmetric: true
+      gain_doubt: 1.15            # geared motors need not give all the torque that is logged
 
     data:
       columns:

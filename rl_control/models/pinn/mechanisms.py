@@ -100,13 +100,20 @@ class Forced(Mechanism):
     def known_friction(self, velocity: Any, terms: Terms, xp: ModuleType) -> Sequence[Any]:
         return [0] * len(velocity)
 
+    def gains(self, doubt: float) -> dict[str, Constant]:
+        return {f"{effort.joint}.gain": Constant(1.0, doubt) for effort in self.plant.channels.inputs if doubt > 1}
+
+    def efforts(self, inputs: Any, terms: Terms) -> list[Any]:
+        """What the commands really apply."""
+        pairs = zip(self.plant.channels.inputs, inputs, strict=True)
+        return [terms.get(f"{effort.joint}.gain", 1) * value for effort, value in pairs]
+
 
 class MassMatrix(Forced):
     """M(q) q'' + C(q, q') = gain * input + load(q) - friction(q'), where C follows from the plant's M."""
 
     def constants(self) -> dict[str, Constant]:
-        gains = {f"{effort.joint}.gain": Constant(1.0, self.settings.doubt) for effort in self.plant.channels.inputs}
-        return super().constants() | gains
+        return super().constants() | self.gains(self.settings.doubt)
 
     def networks(self, state: Any, inputs: Any, xp: ModuleType) -> dict[str, Network]:
         return super().networks(state, inputs, xp) | {
@@ -115,8 +122,8 @@ class MassMatrix(Forced):
 
     def forces(self, position: Any, velocity: Any, inputs: Any, terms: Terms, xp: ModuleType) -> list[Any]:
         channels, forces = self.plant.channels, super().forces(position, velocity, inputs, terms, xp)
-        for effort, value in zip(channels.inputs, inputs, strict=True):
-            forces[channels.joint_names.index(effort.joint)] += terms[f"{effort.joint}.gain"] * value
+        for effort, value in zip(channels.inputs, self.efforts(inputs, terms), strict=True):
+            forces[channels.joint_names.index(effort.joint)] += value
         return [force + load for force, load in zip(forces, terms["load"], strict=True)]
 
     def acceleration(self, position: Any, velocity: Any, inputs: Any, terms: Terms, xp: ModuleType) -> Sequence[Any]:
@@ -135,7 +142,7 @@ class Physics(Forced):
     """The plant's own equations, with unknown constants. Without a mass matrix, the networks give accelerations."""
 
     def constants(self) -> dict[str, Constant]:
-        return self.plant_constants() | super().constants()
+        return self.plant_constants() | self.gains(self.settings.gain_doubt) | super().constants()
 
     def known_friction(self, velocity: Any, terms: Terms, xp: ModuleType) -> Sequence[Any]:
         return self.plant_with(terms).friction(velocity, xp)
@@ -144,6 +151,5 @@ class Physics(Forced):
         plant, forces = self.plant_with(terms), self.forces(position, velocity, inputs, terms, xp)
         matrix = plant.mass_matrix(position, xp)
         extra = forces if matrix is None else accelerations(matrix, forces)
-        return [
-            known + more for known, more in zip(plant.acceleration(position, velocity, inputs, xp), extra, strict=True)
-        ]
+        known = plant.acceleration(position, velocity, self.efforts(inputs, terms), xp)
+        return [part + more for part, more in zip(known, extra, strict=True)]

@@ -9,6 +9,9 @@ class PinnSettings(Settings):
     knowledge: str = setting("physics", f"What is known: {', '.join(KNOWLEDGE)}, or my_package.module:MyStructure")
     constants: tuple[str, ...] = setting((), "The plant's settings to identify; left out, its masses and friction")
     doubt: float = setting(2.0, "The factor by which the plant's value for each may well be off", gt=1, le=100)
+    gain_doubt: float = setting(
+        1.0, "The factor by which a joint's effort may well differ from its command; 1 for not at all", ge=1, le=100
+    )
     residual: float = setting(
         0.03, "Expected size of what the physics misses, as a share of the accelerations; 0 for none", ge=0, le=1
     )
