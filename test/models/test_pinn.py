@@ -63,9 +63,23 @@ def test_the_constants_and_the_delay_are_found_within_their_intervals(model):
         assert found[name]["deviation"] < 0.05 * value, name
 
 
+def test_a_motor_that_gives_less_than_it_is_told_has_its_gain_found():
+    episodes = [replace(episode, inputs=episode.inputs / 0.8) for episode in recorded(0)]
+    found = fitted(episodes, plant=TRUTH, constants=("cart_friction",), gain_doubt=1.2, rounds=0).findings["constants"]
+    assert found["cart.gain"]["value"] == pytest.approx(0.8, abs=0.005)
+
+
 def test_the_bands_hold_about_95_percent_of_fresh_samples(model):
     coverage = scoring.score(model, recorded(1, count=6, delay=2), 10)["coverage"]
     assert all(0.9 <= share <= 0.99 for share in coverage.values()), coverage
+
+
+def test_the_bands_hold_the_fitted_data_whatever_the_held_back_blocks_say(monkeypatch):
+    episodes, calibration = recorded(0, count=1), scoring.calibration
+    monkeypatch.setattr(
+        scoring, "calibration", lambda model, pieces, steps: calibration(model, pieces, steps) * (pieces[0][1] == 0)
+    )
+    assert min(scoring.score(fitted(episodes, rounds=0), episodes, 10)["coverage"].values()) > 0.9
 
 
 def test_a_saved_model_predicts_the_same_and_a_damaged_one_is_refused(model):

@@ -44,12 +44,13 @@ def identify(structure: Structure, episodes: Sequence[Episode], dt: float) -> Pi
     problem, vector = train(weights, penalties, training, steps, Predictions(weights, validation, steps))
 
     # What the held-out blocks say of the bands is taken before they too are learned from.
-    trial = _model(structure, problem, vector, episodes)
-    calibration = np.max([scoring.calibration(trial, pieces, steps) for pieces in (training, validation)], axis=0)
+    held_out = scoring.calibration(_model(structure, problem, vector, episodes), validation, steps)
     problem = replace(problem, predictions=Predictions(weights, windows.whole(episodes), steps))
     vector = problem.descend(vector, 6)
     model = _model(structure, problem, vector, episodes)
-    model.arrays["calibration"], model.manifest["violations"] = calibration, problem.penalties.violations(vector)
+    # That model's posterior may be far wider than this one's, whose bands must at least hold its own data.
+    model.arrays["calibration"] = np.maximum(held_out, scoring.calibration(model, windows.whole(episodes), steps))
+    model.manifest["violations"] = problem.penalties.violations(vector)
     return model
 
 
