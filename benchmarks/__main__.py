@@ -5,7 +5,7 @@ import sys
 
 ALL = "learning", "gradient", "whole_run", "rig_learning", "latency", "faults", "remote_learners", "endurance"
 ALL += "quadrotor", "soundness", "reference_tubes", "scarce_data", "other_vehicle", "mpc_speed", "reading"
-ALL += "real_data", "knowledge", "hopper", "fit_speed"
+ALL += "real_data", "knowledge", "hopper", "model_choices", "fit_speed"
 
 for name in sys.argv[1:] or ALL:
     print(f"# {name}", flush=True)

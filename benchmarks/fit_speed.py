@@ -1,12 +1,13 @@
 """The time to reach our best validation error on real data, beside the same model through torchdiffeq and Adam."""
 
 import time
+from collections.abc import Callable
 
 import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
+from torchdiffeq import odeint
 
-from benchmarks.model_peers import through_torchdiffeq
 from benchmarks.pinn_reference import field_of
 from benchmarks.real_data import DATA, SETS
 from rl_control.experiment.recorded import episodes_in
@@ -31,6 +32,15 @@ class Watched(Predictions):
     def rescale(self, vector: torch.Tensor) -> float:
         self.log.append((super().rescale(vector), time.process_time()))
         return self.log[-1][0]
+
+
+def through_torchdiffeq(
+    field: Callable[[torch.Tensor, torch.Tensor], torch.Tensor], state: torch.Tensor, inputs: torch.Tensor, dt: float
+) -> torch.Tensor:
+    span, states = torch.tensor([0.0, dt], dtype=state.dtype), []
+    for held in inputs:
+        states.append(state := odeint(lambda _, x, u=held: field(x, u), state, span, method="rk4")[1])
+    return torch.stack(states)
 
 
 def with_adam(

@@ -4,22 +4,17 @@ The plant and the structure here are what a user would write.
 """
 
 import math
-import sys
-import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache
+from itertools import product
 from types import ModuleType
 from typing import Any
 
 import gymnasium
 import numpy as np
-import torch
-from threadpoolctl import threadpool_limits
 
-from benchmarks import model_peers
-from benchmarks.common import FIRST_SEED
 from benchmarks.model_peers import Data, errors_of, ours, scored_windows
+from benchmarks.repeats import FREE, PEERS, Figures, mean_violations, measured, print_ratio
 from rl_control.core.arrays import Array, rms
 from rl_control.core.channels import Channels, Input, Joint
 from rl_control.core.episode import Episode
@@ -135,6 +130,7 @@ class Contacts(MassMatrix):
         return {"normal force": (0, [normal for _, normal in pairs], math.inf), "friction cone": (0, cone, math.inf)}
 
 
+@cache
 def trajectories(count: int, seed: int) -> list[Episode]:
     """Up to 0.8 s, or until Gymnasium ends it, under noisy position control about a random crouch."""
     env, rng, episodes = gymnasium.make("Hopper-v5").unwrapped, np.random.default_rng(seed), []
@@ -151,42 +147,29 @@ def trajectories(count: int, seed: int) -> list[Episode]:
     return episodes
 
 
-def score(name: str, amount: int, seed: int, **changes: Any) -> str:
-    torch.set_num_threads(1)
-    episodes, plant, started, note = trajectories(amount, seed), Hopper(), time.perf_counter(), ""
-    with threadpool_limits(1):
-        if name.startswith("contacts"):
-            fitter = PinnFitter(plant.channels, DT)
-            settings = {
-                "knowledge": "benchmarks.hopper:Contacts",
-                "horizon": 4 * DT,
-                "max_delay": 0,
-                "max_step": DT / 2,
-            }
-            settings |= {"constrained": name == "contacts", "windows": 1200, "collocation": 2000}
-            fitter.plant = plant
-            model = fitter.fit(episodes, PinnSettings(**settings | changes))
-            predict = ours(model)
-            note = "".join(
-                f"; {key} violated by {one['mean']:.2g} N" for key, one in model.findings["violations"].items()
-            )
-        else:
-            predict = getattr(model_peers, name)(Data(episodes, plant.space, DT, HORIZON))
+def measure(name: str, amount: int, seed: int) -> Figures:
+    episodes, plant, violations = trajectories(100, seed)[:amount], Hopper(), {}
+    if name in PEERS:
+        predict = PEERS[name](Data(episodes, plant.space, DT, HORIZON))
+    else:
+        fitter = PinnFitter(plant.channels, DT)
+        fitter.plant = plant
+        settings = {"horizon": 4 * DT, "max_delay": 0, "max_step": DT / 2, "windows": 1200, "collocation": 2000}
+        model = fitter.fit(
+            episodes, PinnSettings(knowledge="benchmarks.hopper:Contacts", constrained=FREE not in name, **settings)
+        )
+        predict, violations = ours(model), mean_violations(model)
     errors = errors_of(predict, scored_windows(trajectories(100, seed + 500), HORIZON, 4))
-    return (
-        f"{name}, {amount} trajectories ({sum(one.steps for one in episodes) * DT:.1f} s): "
-        f"positions {rms(errors[:6]):.4f}, velocities {rms(errors[6:]):.3f}{note}; "
-        f"{time.perf_counter() - started:.0f} s"
-    )
+    return {"positions": float(rms(errors[:6])), "velocities": float(rms(errors[6:])), **violations}
 
 
-def main(seed: int) -> None:
-    cases = [("contacts", 3), ("contacts", 10), ("contacts, unconstrained", 10), ("sindy", 100)]
-    cases += [("neural_ode", amount) for amount in (10, 30, 100)]
-    with ProcessPoolExecutor(2) as pool:
-        for line in pool.map(score, *zip(*cases, strict=True), [seed] * len(cases)):
-            print(line)
+def main() -> None:
+    pairs = [(("neural ODE", 10 * amount), ("contacts", amount)) for amount in (3, 10)]
+    others = [("contacts" + FREE, 3), ("neural ODE", 10), ("PySINDy", 100)]
+    found = measured(measure, [case for pair in pairs for case in pair], others)
+    for pair, figure in product(pairs, ("positions", "velocities")):
+        print_ratio(found, figure, *pair)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else FIRST_SEED)
+    main()

@@ -1,17 +1,14 @@
 """A simulated double pendulum: rollout error against the number of trajectories, for each level of knowledge."""
 
-import sys
-from concurrent.futures import ProcessPoolExecutor
-from typing import Any
+from functools import cache
+from itertools import product
 
 import numpy as np
-import torch
 from matplotlib.figure import Figure
-from threadpoolctl import threadpool_limits
 
-from benchmarks import model_peers
-from benchmarks.common import FIRST_SEED, scratch
+from benchmarks.common import scratch
 from benchmarks.model_peers import Data, errors_of, integrated, ours, scored_windows
+from benchmarks.repeats import FREE, PEERS, Figures, mean_violations, measured, print_ratio
 from rl_control.control.exploration import random_inputs
 from rl_control.core.arrays import Array, rms
 from rl_control.core.episode import Episode
@@ -21,10 +18,8 @@ from rl_control.plants.double_pendulum import DoublePendulum
 
 DT, STEPS, AMOUNTS = 0.01, 300, (1, 3, 10, 100)
 TRUTH = DoublePendulum(centres=(0.3, 0.2), inertias=(0.02, 0.015), damping=(0.02, 0.01))
-BELIEF = (
-    DoublePendulum()
-)  # for the level that identifies the constants; the others read only what they are said to know
-PEERS = {"neural ODE": model_peers.neural_ode, "PySINDy": model_peers.sindy}
+# For the level that identifies the constants; the others read only what they are said to know.
+BELIEF = DoublePendulum()
 
 
 def true_field(state: Array, torques: Array) -> Array:
@@ -33,6 +28,7 @@ def true_field(state: Array, torques: Array) -> Array:
     return np.vstack([state[2:], TRUTH.acceleration(state[:2], state[2:], torques - drag, np)])
 
 
+@cache
 def trajectories(count: int, seed: int) -> list[Episode]:
     """Without noise, as in the paper: from random starts, under small random torques."""
     rng = np.random.default_rng(seed)
@@ -41,41 +37,42 @@ def trajectories(count: int, seed: int) -> list[Episode]:
     return [Episode(states[..., k], torques[..., k], states[..., k], recorded=True) for k in range(count)]
 
 
-def error(name: str, amount: int, seed: int, changes: dict[str, Any]) -> tuple[float, dict[str, float]]:
+def measure(name: str, amount: int, seed: int) -> Figures:
     """The RMSE of both angles over rollouts of 1 s, on 30 other trajectories; and the mean violations."""
-    torch.set_num_threads(1)
     episodes, violations = trajectories(max(AMOUNTS), seed)[:amount], {}
-    with threadpool_limits(1):
-        if name in PEERS:
-            predict = PEERS[name](Data(episodes, TRUTH.space, DT, 50))
-        else:
-            fitter = PinnFitter(TRUTH.channels, DT)
-            fitter.plant = BELIEF if name == "physics" else TRUTH
-            settings = {"knowledge": name, "symmetric": True, "residual": 0.0, "rounds": 20, "windows": 400}
-            model = fitter.fit(episodes, PinnSettings(**settings | changes))
-            predict, violations = ours(model), {key: one["mean"] for key, one in model.findings["violations"].items()}
-    return float(rms(errors_of(predict, scored_windows(trajectories(30, seed + 500), 100, 50))[:2])), violations
+    if name in PEERS:
+        predict = PEERS[name](Data(episodes, TRUTH.space, DT, 50))
+    else:
+        fitter, level = PinnFitter(TRUTH.channels, DT), name.removesuffix(FREE)
+        fitter.plant = BELIEF if name == "physics" else TRUTH
+        settings = {"symmetric": True, "residual": 0.0, "rounds": 20, "windows": 400}
+        model = fitter.fit(episodes, PinnSettings(knowledge=level, constrained=name == level, **settings))
+        predict, violations = ours(model), mean_violations(model)
+    errors = errors_of(predict, scored_windows(trajectories(30, seed + 500), 100, 50))
+    return {"error": float(rms(errors[:2])), **violations}
 
 
-def main(seed: int) -> None:
-    cases = [(name, amount, seed, {}) for name in (*PEERS, *KNOWLEDGE) for amount in AMOUNTS]
-    cases += [(name, 3, seed, {"constrained": False}) for name in ("mass_matrix", "kinematics")]
-    figure, curves = Figure(figsize=(7, 4.2), layout="constrained"), {}
-    with ProcessPoolExecutor(2) as pool:
-        for (name, amount, _, changes), (found, violations) in zip(
-            cases, pool.map(error, *zip(*cases, strict=True)), strict=True
-        ):
-            shown = "".join(f"; {key} violated by {value:.2g}" for key, value in violations.items())
-            print(f"{name}{', unconstrained' * bool(changes)}, {amount} trajectories: {found:.3g} rad{shown}")
-            curves.setdefault(name, []).extend([] if changes else [found])
+def main() -> None:
+    claimed = [("neural ODE", 3), ("neural ODE", 100), ("mass_matrix" + FREE, 3)]
+    claimed += [(level, amount) for level in ("physics", "mass_matrix") for amount in (1, 3)]
+    found = measured(measure, claimed, [*product((*PEERS, *KNOWLEDGE), AMOUNTS), ("kinematics" + FREE, 3)])
+    for level in ("physics", "mass_matrix"):
+        print_ratio(found, "error", ("neural ODE", 3), (level, 3))
+        print_ratio(found, "error", ("neural ODE", 100), (level, 1))
+    for level in ("mass_matrix", "kinematics"):
+        print_ratio(found, "symmetry", (level + FREE, 3), (level, 3))
+
+    figure = Figure(figsize=(7, 4.2), layout="constrained")
     axes = figure.subplots()
-    for name, errors in curves.items():
+    for name in (*PEERS, *KNOWLEDGE):
+        errors = [found[name, amount][0]["error"] for amount in AMOUNTS]
         axes.loglog(AMOUNTS, errors, "s--" if name in PEERS else "o-", label=name)
     axes.set(xlabel="trajectories of 3 s", ylabel="RMSE of the angles over 1 s, rad")
+    axes.set_xticks(AMOUNTS, map(str, AMOUNTS))
     figure.legend(loc="outside right upper", frameon=False)
     figure.savefig(path := scratch() / "knowledge.png", dpi=110)
     print(path)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else FIRST_SEED)
+    main()

@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 from benchmarks import model_peers
 from benchmarks.common import command, read, scratch
 from benchmarks.model_peers import Data, errors_of, integrated, ours, scored_windows
+from benchmarks.neural_ode import neural_ode
 from rl_control import load_model
 from rl_control.core.arrays import Array
 from rl_control.experiment.recorded import episodes_in
@@ -27,6 +28,7 @@ SETS = {  # the files to fit, and the one to test on
         "crazyflie/B3_figure8_fast_rep1.csv",
     ),
 }
+DISTURBED, UNDISTURBED_STEPS = DATA / "quanser_cartpole/167332dirtrandist.csv", 350
 
 
 def labs_model(dt: float, dry: str) -> model_peers.Predictor:
@@ -79,16 +81,19 @@ def compare(name: str) -> None:
             f"{summary['compute_s']:.1f} s to fit, {wall:.1f} s in all"
         )
 
+    others = []
     fitted("physics", files)
     fitted("nothing known", files, "model.knowledge=nothing", "model.width=8")
     if name == "quanser_cartpole":
-        fitted("physics, with the disturbed run too", [*files, DATA / "quanser_cartpole/167332dirtrandist.csv"])
+        fitted("physics, with the disturbed run too", [*files, DISTURBED])
         fitted("constants alone", files, "model.rounds=0")
+        # One swing-up leaves one block to hold back, which favours a black box that has hardly learned at all.
+        others = [(episodes_in([DISTURBED], scenario, len)[0], 0, UNDISTURBED_STEPS)]
     if name == "dfki_double_pendulum":
         for dry in ("arctan", "tanh"):
             print(f"{name}, the lab's model with {dry} friction: {grouped(errors_of(labs_model(dt, dry), cut))}")
-    data = Data(episodes_in(files, scenario, len), scenario.plant.space, dt, steps)
-    for peer in (model_peers.neural_ode, model_peers.sindy):
+    data = Data(episodes_in(files, scenario, len), scenario.plant.space, dt, steps, others)
+    for peer in (neural_ode, model_peers.sindy):
         print(f"{name}, {peer.__name__}: {grouped(errors_of(peer(data), cut))}")
 
 
