@@ -154,7 +154,7 @@ def measure(name: str, amount: int, seed: int) -> Figures:
     else:
         fitter = PinnFitter(plant.channels, DT)
         fitter.plant = plant
-        settings = {"horizon": 4 * DT, "max_delay": 0, "max_step": DT / 2, "windows": 1200, "collocation": 2000}
+        settings = {"horizon": HORIZON * DT, "max_delay": 0, "max_step": DT / 2, "windows": 800, "collocation": 2000}
         model = fitter.fit(
             episodes, PinnSettings(knowledge="benchmarks.hopper:Contacts", constrained=FREE not in name, **settings)
         )
