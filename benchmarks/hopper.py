@@ -81,11 +81,21 @@ def closeness(gap: Any, width: float, xp: ModuleType) -> Any:
     return (1 - xp.tanh(gap / width)) / 2
 
 
+def pushing(force: Any, rounding: float, xp: ModuleType) -> Any:
+    return (force + xp.sqrt(force**2 + rounding**2)) / 2
+
+
 class Contacts(MassMatrix):
-    """Gravity follows from the mass matrix. Each end of the foot has a force while it is near the ground."""
+    """Gravity follows from the mass matrix. Each end of the foot has a force while it is near the ground.
+
+    The ground and the joints' stops are damped springs, which networks correct. Both ends and all joints share their
+    constants, so one that is seldom touched in the data still behaves.
+    """
 
     def constants(self) -> dict[str, Constant]:
-        return {}
+        ground = {"ground.stiffness": 2e4, "ground.damping": 200, "ground.grip": 200}
+        joints = {"motor.gain": 100, "motor.damping": 1, "stop.stiffness": 3e3, "stop.damping": 100}
+        return {name: Constant(guess, 3.0) for name, guess in (ground | joints).items()}
 
     def _ends(self, position: Any, velocity: Any, xp: ModuleType) -> Iterator[tuple[str, Any, list[Any], list[Any]]]:
         for name, point in zip(ENDS, geometry()[3], strict=True):
@@ -103,29 +113,36 @@ class Contacts(MassMatrix):
         networks, (position, velocity) = {}, (state[:6], state[6:])
         for name, height, (slip, rise), _ in self._ends(position, velocity, xp):
             near = [xp.tanh(height / 0.02), xp.tanh(slip / 0.3), slip, rise]
-            networks[name] = Network([*near, *position[2:], *velocity[2:], *inputs], 2)
+            networks[name] = Network([*near, *position[2:], *velocity[2:], *inputs], 2, size=0.1)
         for index, name in enumerate(MOTORS):
             angle, speed, (low, high) = position[3 + index], velocity[3 + index], geometry()[0].jnt_range[3 + index]
             stops = [(closeness(gap, 0.003, xp), gap) for gap in (angle - low, high - angle)[name != "foot" :]]
             felt = [shut * value for shut, gap in stops for value in (1, gap, speed, inputs[index])]
-            networks[name] = Network([inputs[index], speed, *felt], width=0.25)
+            networks[name] = Network([inputs[index], speed, *felt], size=0.1, width=0.25)
         return networks
+
+    def _contacts(self, position: Any, velocity: Any, terms: Terms, xp: ModuleType) -> Iterator[tuple[Any, Any, Any]]:
+        """For each end: the force along the ground, the normal one, and how the joints move it."""
+        for name, height, (slip, rise), moves in self._ends(position, velocity, xp):
+            normal = pushing(terms["ground.stiffness"] * (0.002 - height) - terms["ground.damping"] * rise, 10, xp)
+            along = -FRICTION * normal * xp.tanh(terms["ground.grip"] * slip / (FRICTION * normal + 1))
+            touching = closeness(height - 0.002, 0.002, xp)
+            yield touching * (along + terms[name][0]), touching * (normal + terms[name][1]), moves
 
     def forces(self, position: Any, velocity: Any, inputs: Any, terms: Terms, xp: ModuleType) -> list[Any]:
         forces = [-9.81 * row[1] for row in self.plant.mass_matrix(position, xp)]
-        for index, name in enumerate(MOTORS):
-            forces[3 + index] += terms[name][0]
-        for name, height, _, moves in self._ends(position, velocity, xp):
-            along, normal = (closeness(height - 0.002, 0.002, xp) * part for part in terms[name])
+        for joint, (name, command) in enumerate(zip(MOTORS, inputs, strict=True), 3):
+            angle, speed, (low, high) = position[joint], velocity[joint], geometry()[0].jnt_range[joint]
+            forces[joint] += terms["motor.gain"] * command - terms["motor.damping"] * speed + terms[name][0]
+            for gap, side in ((angle - low, 1), (high - angle, -1)):
+                spring = -terms["stop.stiffness"] * gap - terms["stop.damping"] * side * speed
+                forces[joint] += side * closeness(gap, 0.003, xp) * pushing(spring, 2, xp)
+        for along, normal, moves in self._contacts(position, velocity, terms, xp):
             forces = [force + move[0] * along + move[1] * normal for force, move in zip(forces, moves, strict=True)]
         return forces
 
     def constraints(self, state: Any, inputs: Any, terms_at: TermsAt, xp: ModuleType) -> Constraints:
-        terms = terms_at(state, inputs)
-        pairs = [
-            [closeness(height - 0.002, 0.002, xp) * part for part in terms[name]]
-            for name, height, *_ in self._ends(state[:6], state[6:], xp)
-        ]
+        pairs = [contact[:2] for contact in self._contacts(state[:6], state[6:], terms_at(state, inputs), xp)]
         cone = [FRICTION * normal + side * along for along, normal in pairs for side in (-1, 1)]
         return {"normal force": (0, [normal for _, normal in pairs], math.inf), "friction cone": (0, cone, math.inf)}
 
