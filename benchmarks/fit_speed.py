@@ -79,7 +79,7 @@ def with_adam(
 
 
 def compare(name: str) -> None:
-    scenario = load_for_fitting(name, {"task.dt": 0.01})
+    scenario = load_for_fitting(name, {"task.dt": 0.01, "model.gain_doubt": 1})
     episodes = episodes_in([DATA / path for path in SETS[name][0]], scenario, len)
     structure, (training, held) = structure_of(scenario.plant, scenario.model), windows.split(episodes, STEPS)
     for _ in range(2):  # the first loads the kernels
