@@ -4,22 +4,17 @@ The plant and the structure here are what a user would write.
 """
 
 import math
-import sys
-import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache
+from itertools import product
 from types import ModuleType
 from typing import Any
 
 import gymnasium
 import numpy as np
-import torch
-from threadpoolctl import threadpool_limits
 
-from benchmarks import model_peers
-from benchmarks.common import FIRST_SEED
 from benchmarks.model_peers import Data, errors_of, ours, scored_windows
+from benchmarks.repeats import FREE, PEERS, Figures, mean_violations, measured, print_ratio
 from rl_control.core.arrays import Array, rms
 from rl_control.core.channels import Channels, Input, Joint
 from rl_control.core.episode import Episode
@@ -86,11 +81,21 @@ def closeness(gap: Any, width: float, xp: ModuleType) -> Any:
     return (1 - xp.tanh(gap / width)) / 2
 
 
+def pushing(force: Any, rounding: float, xp: ModuleType) -> Any:
+    return (force + xp.sqrt(force**2 + rounding**2)) / 2
+
+
 class Contacts(MassMatrix):
-    """Gravity follows from the mass matrix. Each end of the foot has a force while it is near the ground."""
+    """Gravity follows from the mass matrix. Each end of the foot has a force while it is near the ground.
+
+    The ground and the joints' stops are damped springs, which networks correct. Both ends and all joints share their
+    constants, so one that is seldom touched in the data still behaves.
+    """
 
     def constants(self) -> dict[str, Constant]:
-        return {}
+        ground = {"ground.stiffness": 2e4, "ground.damping": 200, "ground.grip": 200}
+        joints = {"motor.gain": 100, "motor.damping": 1, "stop.stiffness": 3e3, "stop.damping": 100}
+        return {name: Constant(guess, 3.0) for name, guess in (ground | joints).items()}
 
     def _ends(self, position: Any, velocity: Any, xp: ModuleType) -> Iterator[tuple[str, Any, list[Any], list[Any]]]:
         for name, point in zip(ENDS, geometry()[3], strict=True):
@@ -108,33 +113,41 @@ class Contacts(MassMatrix):
         networks, (position, velocity) = {}, (state[:6], state[6:])
         for name, height, (slip, rise), _ in self._ends(position, velocity, xp):
             near = [xp.tanh(height / 0.02), xp.tanh(slip / 0.3), slip, rise]
-            networks[name] = Network([*near, *position[2:], *velocity[2:], *inputs], 2)
+            networks[name] = Network([*near, *position[2:], *velocity[2:], *inputs], 2, size=0.1)
         for index, name in enumerate(MOTORS):
             angle, speed, (low, high) = position[3 + index], velocity[3 + index], geometry()[0].jnt_range[3 + index]
             stops = [(closeness(gap, 0.003, xp), gap) for gap in (angle - low, high - angle)[name != "foot" :]]
             felt = [shut * value for shut, gap in stops for value in (1, gap, speed, inputs[index])]
-            networks[name] = Network([inputs[index], speed, *felt], width=0.25)
+            networks[name] = Network([inputs[index], speed, *felt], size=0.1, width=0.25)
         return networks
+
+    def _contacts(self, position: Any, velocity: Any, terms: Terms, xp: ModuleType) -> Iterator[tuple[Any, Any, Any]]:
+        """For each end: the force along the ground, the normal one, and how the joints move it."""
+        for name, height, (slip, rise), moves in self._ends(position, velocity, xp):
+            normal = pushing(terms["ground.stiffness"] * (0.002 - height) - terms["ground.damping"] * rise, 10, xp)
+            along = -FRICTION * normal * xp.tanh(terms["ground.grip"] * slip / (FRICTION * normal + 1))
+            touching = closeness(height - 0.002, 0.002, xp)
+            yield touching * (along + terms[name][0]), touching * (normal + terms[name][1]), moves
 
     def forces(self, position: Any, velocity: Any, inputs: Any, terms: Terms, xp: ModuleType) -> list[Any]:
         forces = [-9.81 * row[1] for row in self.plant.mass_matrix(position, xp)]
-        for index, name in enumerate(MOTORS):
-            forces[3 + index] += terms[name][0]
-        for name, height, _, moves in self._ends(position, velocity, xp):
-            along, normal = (closeness(height - 0.002, 0.002, xp) * part for part in terms[name])
+        for joint, (name, command) in enumerate(zip(MOTORS, inputs, strict=True), 3):
+            angle, speed, (low, high) = position[joint], velocity[joint], geometry()[0].jnt_range[joint]
+            forces[joint] += terms["motor.gain"] * command - terms["motor.damping"] * speed + terms[name][0]
+            for gap, side in ((angle - low, 1), (high - angle, -1)):
+                spring = -terms["stop.stiffness"] * gap - terms["stop.damping"] * side * speed
+                forces[joint] += side * closeness(gap, 0.003, xp) * pushing(spring, 2, xp)
+        for along, normal, moves in self._contacts(position, velocity, terms, xp):
             forces = [force + move[0] * along + move[1] * normal for force, move in zip(forces, moves, strict=True)]
         return forces
 
     def constraints(self, state: Any, inputs: Any, terms_at: TermsAt, xp: ModuleType) -> Constraints:
-        terms = terms_at(state, inputs)
-        pairs = [
-            [closeness(height - 0.002, 0.002, xp) * part for part in terms[name]]
-            for name, height, *_ in self._ends(state[:6], state[6:], xp)
-        ]
+        pairs = [contact[:2] for contact in self._contacts(state[:6], state[6:], terms_at(state, inputs), xp)]
         cone = [FRICTION * normal + side * along for along, normal in pairs for side in (-1, 1)]
         return {"normal force": (0, [normal for _, normal in pairs], math.inf), "friction cone": (0, cone, math.inf)}
 
 
+@cache
 def trajectories(count: int, seed: int) -> list[Episode]:
     """Up to 0.8 s, or until Gymnasium ends it, under noisy position control about a random crouch."""
     env, rng, episodes = gymnasium.make("Hopper-v5").unwrapped, np.random.default_rng(seed), []
@@ -151,42 +164,29 @@ def trajectories(count: int, seed: int) -> list[Episode]:
     return episodes
 
 
-def score(name: str, amount: int, seed: int, **changes: Any) -> str:
-    torch.set_num_threads(1)
-    episodes, plant, started, note = trajectories(amount, seed), Hopper(), time.perf_counter(), ""
-    with threadpool_limits(1):
-        if name.startswith("contacts"):
-            fitter = PinnFitter(plant.channels, DT)
-            settings = {
-                "knowledge": "benchmarks.hopper:Contacts",
-                "horizon": 4 * DT,
-                "max_delay": 0,
-                "max_step": DT / 2,
-            }
-            settings |= {"constrained": name == "contacts", "windows": 1200, "collocation": 2000}
-            fitter.plant = plant
-            model = fitter.fit(episodes, PinnSettings(**settings | changes))
-            predict = ours(model)
-            note = "".join(
-                f"; {key} violated by {one['mean']:.2g} N" for key, one in model.findings["violations"].items()
-            )
-        else:
-            predict = getattr(model_peers, name)(Data(episodes, plant.space, DT, HORIZON))
+def measure(name: str, amount: int, seed: int) -> Figures:
+    episodes, plant, violations = trajectories(100, seed)[:amount], Hopper(), {}
+    if name in PEERS:
+        predict = PEERS[name](Data(episodes, plant.space, DT, HORIZON))
+    else:
+        fitter = PinnFitter(plant.channels, DT)
+        fitter.plant = plant
+        settings = {"horizon": HORIZON * DT, "max_delay": 0, "max_step": DT / 2, "windows": 800, "collocation": 2000}
+        model = fitter.fit(
+            episodes, PinnSettings(knowledge="benchmarks.hopper:Contacts", constrained=FREE not in name, **settings)
+        )
+        predict, violations = ours(model), mean_violations(model)
     errors = errors_of(predict, scored_windows(trajectories(100, seed + 500), HORIZON, 4))
-    return (
-        f"{name}, {amount} trajectories ({sum(one.steps for one in episodes) * DT:.1f} s): "
-        f"positions {rms(errors[:6]):.4f}, velocities {rms(errors[6:]):.3f}{note}; "
-        f"{time.perf_counter() - started:.0f} s"
-    )
+    return {"positions": float(rms(errors[:6])), "velocities": float(rms(errors[6:])), **violations}
 
 
-def main(seed: int) -> None:
-    cases = [("contacts", 3), ("contacts", 10), ("contacts, unconstrained", 10), ("sindy", 100)]
-    cases += [("neural_ode", amount) for amount in (10, 30, 100)]
-    with ProcessPoolExecutor(2) as pool:
-        for line in pool.map(score, *zip(*cases, strict=True), [seed] * len(cases)):
-            print(line)
+def main() -> None:
+    pairs = [(("neural ODE", 10 * amount), ("contacts", amount)) for amount in (3, 10)]
+    others = [("contacts" + FREE, 3), ("neural ODE", 10), ("PySINDy", 100)]
+    found = measured(measure, [case for pair in pairs for case in pair], others)
+    for pair, figure in product(pairs, ("positions", "velocities")):
+        print_ratio(found, figure, *pair)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else FIRST_SEED)
+    main()

@@ -30,7 +30,7 @@ def test_homing_centres_the_cart_and_damps_a_frictionless_pole(truth, start):
 
 
 def test_homing_is_eased_for_a_short_pole_at_a_slow_rate():
-    scenario = scenarios.load("cartpole_short", {"sim.sensor.delay": 0.02, "sim.sensor.velocity_noise": 0})
+    scenario = scenarios.load("cartpole_short", {"sim.sensor.delay": 0.02, "sim.sensor.position_noise": 0.001})
     simulator, homing = World(scenario).simulator, Homing(scenario.plant, HomingSettings(), 0.1)
     reading = simulator.reset(np.array([0.1, 1.0, 0, 0]), 0, np.random.default_rng(0))
     while not homing.settled:
