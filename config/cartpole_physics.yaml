@@ -41,3 +41,4 @@
 
     learner:
       type: pilco
+      iterations: 80

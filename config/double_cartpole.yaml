@@ -26,5 +26,5 @@
 
     estimator: {position_noise: 0.01, velocity_noise: 0.01}
     model: {type: gp}
-    learner: {type: pilco}
+    learner: {type: pilco, threads: 2}
     experiment: {max_experience: 150.0}

@@ -35,5 +35,5 @@
       max_step: 0.025       # s
       width: 8
 
-    learner: {type: pilco}
+    learner: {type: pilco, threads: 2, iterations: 80}
     experiment: {max_experience: 150.0}

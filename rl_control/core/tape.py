@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numba import njit
 
 from rl_control.core import interval_kernels as single
 from rl_control.core.arrays import Array
@@ -99,7 +100,7 @@ def evaluate(tape: Array, inputs: Array) -> Array:
     return outputs
 
 
-@kernel
+@njit(cache=True, nogil=True, error_model="numpy")
 def evaluate_many(tape: Array, inputs: Array) -> Array:
     """For inputs (group, input, batch). The batch goes through each step together, which the processor does at once."""
     (groups, _, count), results = inputs.shape, np.empty((len(tape), _LANES))

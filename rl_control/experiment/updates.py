@@ -29,14 +29,14 @@ class Update:
 
 
 def _attempt(work: Callable[[], Artifact], fallback: Callable[[], bytes], trials: int) -> Update:
-    # One thread: the matrices are small, the control loop needs the other core, and results stay the same.
+    # One BLAS thread: the matrices are small, the control loop needs the other core, and results stay the same.
     with threadpool_limits(1):
-        started = time.thread_time()
+        started = time.process_time()
         try:
             data, error = work().to_bytes(), ""
         except (ArithmeticError, ValueError, RuntimeError, MemoryError) as failure:
             data, error = fallback(), f"{type(failure).__name__}: {failure}"
-        return Update(data, trials, time.thread_time() - started, error)
+        return Update(data, trials, time.process_time() - started, error)
 
 
 class ModelStage:

@@ -140,6 +140,14 @@ def test_a_failed_update_keeps_the_last_good_policy(trained, monkeypatch):
     assert (good.error, failed.error, failed.data) == ("", "LinAlgError: singular", good.data)
 
 
+def test_threads_do_not_change_the_policy(trained):
+    episodes, model = [row.episode for row in trained.trials()][:2], trained.model.read_bytes()
+    one, three = (trained.scenario({"learner.iterations": 40, "learner.threads": count}) for count in (1, 3))
+    updates = [PolicyStage(scenario, 0.05).update(episodes, model, scenario) for scenario in (one, three)]
+    assert [update.error for update in updates] == ["", ""]
+    assert updates[0].data == updates[1].data
+
+
 def test_the_horizon_and_the_cost_width_change_what_is_learned(trained):
     episodes, states = [row.episode for row in trained.trials()], trained.trials()[-1].episode.states[:20]
 

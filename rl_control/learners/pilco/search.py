@@ -1,8 +1,11 @@
 """Policy search: many candidates start, and gradient steps go to those that keep winning."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,11 +16,13 @@ from rl_control.control.tracker import Tracker
 from rl_control.core.episode import Episode
 from rl_control.learners.base import Proposal
 from rl_control.learners.pilco.imagination import Imagination
-from rl_control.learners.pilco.objective import Objective, Particles, simulate
+from rl_control.learners.pilco.objective import Objective, simulate
 from rl_control.learners.pilco.plans import latest_arrival, planned_policies
 from rl_control.learners.pilco.settings import PilcoSettings
 from rl_control.models.base import Model
 from rl_control.tasks.base import NEARLY, Task
+
+T = TypeVar("T")
 
 _ROUNDS = (4, 0.08), (2, 0.15), (1, 0.38)  # candidates kept, and the share of all gradient steps that each gets
 _PACE = {"offsets": 0.3, "gains": 2.0}  # factors on the step size
@@ -45,12 +50,19 @@ def search(
     last = last if last and last.arrival <= latest_arrival(world) else None  # the horizon may have been shortened
     families = {one[0]: one for one in planned_policies(world, last, bounds, settings.plans, rng)}
 
-    def judges(policies: list[Tracker], stay: float, count: int) -> Particles:
-        return world.training(max(policy.arrival for policy in policies) + math.ceil(stay / model.dt), count, rng)
+    def each(work: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
+        with ThreadPoolExecutor(settings.threads) as pool:
+            return list(pool.map(work, *arguments))
+
+    def promises(policies: list[Tracker], stay: float, count: int) -> list[float]:
+        """On equal luck. Each draws it anew, since a rollout writes in its particles."""
+        steps, seed = max(policy.arrival for policy in policies) + math.ceil(stay / model.dt), rng.integers(2**63)
+        return each(
+            lambda one: objective.promise(one, world.training(steps, count, np.random.default_rng(seed))), policies
+        )
 
     def ranked(policies: list[Tracker], stay: float = _DRIFT, count: int = _JUDGES // 2) -> list[Tracker]:
-        luck = judges(policies, stay, count)
-        return sorted(policies, key=lambda policy: objective.promise(policy, luck))
+        return [policies[index] for index in np.argsort(promises(policies, stay, count), kind="stable")]
 
     plans = ranked(list(families), _STAY, _JUDGES // 4)[: _ROUNDS[0][0]]
     candidates = [ranked(list(families[plan]))[0] for plan in plans] + ([last] if last else [])
@@ -58,19 +70,20 @@ def search(
     # Descent can slide towards doing nothing, so each round's leader also goes on to the next as it was.
     for keep, share in _ROUNDS:
         leaders, steps = ranked(candidates)[:keep], round(share * settings.iterations)
-        candidates = [*(descend(policy, objective, world, steps, settings, rng) for policy in leaders), leaders[0]]
-    (polished, rough), luck = candidates, judges(candidates, _DRIFT, _JUDGES)
-    best = rough if objective.promise(polished, luck) > objective.promise(rough, luck) + _WORSE else polished
+        improve = partial(descend, objective, world, steps, settings)
+        candidates = [*each(improve, leaders, rng.spawn(len(leaders))), leaders[0]]
+    polished, rough = promises(candidates, _DRIFT, _JUDGES)
+    best = candidates[polished > rough + _WORSE]
     trial_steps = min(best.arrival + math.ceil(_SHOW / model.dt), 2 * task.settings.steps)
     return replace(forecast(best, objective, world, rng), trial_steps=trial_steps)
 
 
 def descend(
-    policy: Tracker,
     objective: Objective,
     world: Imagination,
     steps: int,
     settings: PilcoSettings,
+    policy: Tracker,
     rng: np.random.Generator,
 ) -> Tracker:
     """Adam on gradients of unit length, with a step size that falls to a tenth."""

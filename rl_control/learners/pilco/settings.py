@@ -21,4 +21,5 @@ class PilcoSettings(Settings):
     )
     effort_weight: float = setting(0.05, "Cost of an input at its limit", ge=0, le=100, live=True)
     travel: float = setting(0.6, "Share of a joint's limited travel that plans may use", gt=0, le=1, live=True)
+    threads: int = setting(1, "Candidates worked on at once; the result is the same", ge=1, le=64, live=True)
     moments: MomentsSettings = MomentsSettings()
