@@ -3,10 +3,13 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import rl_control
+from rl_control.core.artifacts import Artifact
 from rl_control.experiment.evaluation import evaluate
 from rl_control.experiment.run_folder import RunFolder
+from rl_control.experiment.trial import TrialRecord
 from rl_control.report.page import write_report
 
 
@@ -20,6 +23,16 @@ def test_a_run_folder_of_format_1_opens_whole(tmp_path):
     np.testing.assert_allclose(predicted[:, :2], episode.states[1:11, :2], atol=0.05)
     write_report(folder, tmp_path / "report.html")
     assert "solved" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("method", ["particles", "moments"])
+def test_the_policies_and_models_of_each_method_act_and_predict_as_when_saved(method):
+    folder = Path(__file__).with_name("format_1_methods") / method
+    episode = TrialRecord.from_artifact(Artifact.from_bytes((folder / "trial.safetensors").read_bytes())).episode
+    policy = rl_control.load_policy(folder / "policy.safetensors")
+    np.testing.assert_allclose([policy.act(state) for state in episode.observed[:-1]], episode.inputs, atol=1e-3)
+    predicted = rl_control.load_model(folder / "model.safetensors").rollout(episode.states[0], episode.inputs[:6])
+    np.testing.assert_allclose(predicted[:, :2], episode.states[1:7, :2], atol=0.05)
 
 
 def test_a_mission_of_format_1_opens_whole(tmp_path):

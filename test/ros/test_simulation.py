@@ -34,7 +34,7 @@ class TestAWholeRun:
         assert len(set(run.nodes.values())) == 8
         assert not any(map(alive, run.nodes.values()))
         assert run.summary["solved"]
-        assert run.with_torch <= {"model_learner"}
+        assert not run.with_torch
         assert "Traceback" not in run.output
 
     def test_it_gives_the_same_trials_as_train(self, run, trained):
@@ -157,7 +157,9 @@ def test_a_live_horizon_shapes_the_next_trial_which_waits_for_the_operator(lab):
     for number in (1, 2):
         wait_for(lambda: lab.trigger("supervisor/next_trial").success)
         run.wait_for_text(f"trial {number} ")
-    assert [trial["duration_s"] for trial in run.summary["trials"]] == [2.0, 1.5]
+    first, second = RunFolder(run.folder).trials()
+    assert (first.episode.steps, second.forecast.shape[1]) == (40, 2 * 30 + 1)
+    assert second.episode.steps <= 2 * 30
     assert not (run.folder / "bag").exists()
 
 
@@ -219,6 +221,24 @@ def test_a_fast_late_sensor_gives_the_same_trials_too(lab, rig_policy, read_bag)
     assert (run.folder / "policy.safetensors").read_bytes() == rig_policy.read_bytes()
     samples = sum(25 * record.episode.steps + 1 for record in RunFolder(run.folder).trials())
     assert len(read_bag(run.folder / "bag")["/rl_control/joint_states"]) == samples
+
+
+@pytest.mark.parametrize(
+    ("name", "setting"), [("double_cartpole", "learner.iterations=10"), ("cartpole", "learner.propagation=moments")]
+)
+def test_another_plant_or_propagation_gives_the_same_trials_too(lab, cli, name, setting):
+    brief = (
+        "learner.plans=4",
+        "learner.moments.evaluations=20",
+        "experiment.max_experience=2.5",
+        "experiment.confidence=1",
+    )
+    arguments = name, *(f"--set={text}" for text in (setting, *brief))
+    run = lab.run(*arguments)
+    assert run.process.wait(200) == cli("train", *arguments, "--out", lab.scratch / "train").returncode
+    assert not run.summary["failed_updates"]
+    assert (run.folder / "policy.safetensors").read_bytes() == (lab.scratch / "train/policy.safetensors").read_bytes()
+    assert "Replay" in (run.folder / "report.html").read_text()
 
 
 def test_a_physics_informed_model_learns_live_and_its_bag_serves_a_fit_and_another_run(lab, cli):
