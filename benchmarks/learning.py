@@ -28,6 +28,7 @@ class Case(NamedTuple):
     settings: tuple[str, ...] = ()
 
 
+SEED = 2 * FIRST_SEED
 CART, POLE, LINKS = ("cart_mass", 1), ("pole_mass", 1), ("masses", 2)
 ROUGH = "sim.plant.cart_dry_friction=0.5", "sim.sensor.delay=0.03"
 NO_FRICTION = "model.constants=[cart_mass, pole_mass, cart_friction]"
@@ -103,11 +104,11 @@ def main() -> None:
     for name in sys.argv[1:] or [*CASES, "variants"]:
         if name == "variants":
             cases = [Case("cartpole", 1, 0, settings=(variant,)) for variant in VARIANTS]
-            for variant, result in zip(VARIANTS, attempts(cases, [FIRST_SEED] * len(cases)), strict=True):
+            for variant, result in zip(VARIANTS, attempts(cases, [SEED] * len(cases)), strict=True):
                 describe(variant, result)
         else:
             case = CASES[name]
-            summarise(name, case.by, attempts([case] * case.seeds, [*range(FIRST_SEED, FIRST_SEED + case.seeds)]))
+            summarise(name, case.by, attempts([case] * case.seeds, [*range(SEED, SEED + case.seeds)]))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ from rl_control.core.channels import Channels
 _ASTRAY = 1.0  # rad from the path, in any angle
 _PATIENCE = 0.35  # s astray, after which it lets go
 _NEAR = 0.5  # the distance from either end of the path, in scales, within which it takes up from there
+_DUE, _UNMOVED = 0.15, 0.25  # a distance along the path, in scales; and the share of it that counts as no answer
+_WAIT = 2.0  # s that it waits for a drive to answer
 
 
 class Tracker(Policy):
@@ -44,6 +46,7 @@ class Tracker(Policy):
     def reset(self) -> None:
         self._memory, self._astray = np.zeros(self.size - self.channels.size), 0
         self._step: int | None = None
+        self._first, self._waiting = np.zeros(0), 0
 
     @property
     def lost(self) -> bool:
@@ -53,6 +56,8 @@ class Tracker(Policy):
         seen = np.concatenate([self.channels.as_state(state), self._memory])[:, None]
         if self._step is None or self.lost:
             self._take_up(seen)
+        elif self._waiting:
+            self._await_motion(seen)
         assert self._step is not None
         if not self.lost:
             astray = np.abs(self._errors(self._step, seen)[self.channels.angles]).max(initial=0) > _ASTRAY
@@ -75,6 +80,16 @@ class Tracker(Policy):
         distances = np.linalg.norm(errors[:, np.r_[self.channels.angles, joints : 2 * joints]], axis=1)
         if self._step is None or distances.min() < _NEAR:
             self._step, self._astray = int(ends[distances.argmin()]), 0
+            self._first, self._waiting = seen, 0 if self._step else round(_WAIT / self.dt)
+
+    def _await_motion(self, seen: Array) -> None:
+        """A drive may wake late. Until the plant has set off, the path begins again, or it would be left behind."""
+        path, size = self.arrays["path"], self.channels.size
+        moves = self.channels.difference(seen, self._first)[:, 0], path[self._step] - path[0]
+        moved, due = (np.linalg.norm((move / self.arrays["scales"])[:size]) for move in moves)
+        self._waiting -= 1
+        if due > _DUE:
+            self._step, self._waiting = (0, self._waiting) if moved < _UNMOVED * due else (self._step, 0)
 
     def _errors(self, steps: Any, states: Array) -> Array:
         errors = states - self._path[steps]

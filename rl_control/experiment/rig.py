@@ -71,6 +71,8 @@ class Driver:
             return self._safe
         if self._runner and not 0 < stamp - self._previous <= self._longest:
             self._finish(self._before_previous, self._previous)
+        if self._homes and self._runner and self._runner.trial.kind == "deployment" and self._runner.policy.lost:
+            self._runner, self._homing = None, self._new_homing()
         if not self._runner and self.can_run and self._at_start():
             assert self._order
             self._runner = TrialRunner(self._order, self._policies[self._order.policy_id], self._task)
@@ -89,9 +91,10 @@ class Driver:
         return round(span / nanoseconds(self._scenario.task.dt))
 
     def _at_start(self) -> bool:
-        """Signs are unproven before the wiring check, and a deployed policy runs from arming, so neither is homed."""
+        """Signs are unproven before the wiring check, and a deployed policy runs from arming, so neither is homed.
+        One that has fallen is."""
         assert self._order
-        if not self._homes or self._order.kind in ("check", "deployment"):
+        if not self._homes or self._order.kind == "check" or (self._order.kind == "deployment" and not self._homing):
             return True
         self._homing = self._homing or self._new_homing()
         return self._homing.settled

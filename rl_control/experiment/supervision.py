@@ -15,12 +15,13 @@ from rl_control.experiment.updates import Update
 from rl_control.learners.base import Proposal
 
 _FAILURES_IN_A_ROW = 3
+_PLAUSIBLE = 0.3  # below this predicted success, one trial that reaches the goal may be luck
 
 
 class Supervision:
     """Carries on from whatever `folder` holds, so a new run and a resumed one are the same thing.
 
-    A policy is tested once its learner is confident, or once it has reached the goal. The tests that it passes
+    A policy is tested once its learner is confident, or once trials reach the goal. The tests that it passes
     in a row are validation. Every other trial is experience, and a failure turns those tests into experience too.
     """
 
@@ -71,8 +72,10 @@ class Supervision:
         own = [record for record in self.records[: self.wanted] if not record.episode.recorded]
         spare = round((settings.max_experience - self._seconds(own)) / self.scenario.task.dt)
         index = len(self.records)
+        reached = [record.outcome == "reached" for record in self.records[-2:]]
+        shown = reached == [True, True] or (reached[-1:] == [True] and proposal.predicted_success >= _PLAUSIBLE)
         promising = proposal.predicted_cost is not None and (
-            passed or proposal.predicted_success >= settings.confidence or self.records[-1].outcome == "reached"
+            passed or shown or proposal.predicted_success >= settings.confidence
         )
         if promising and spare >= 0:
             return Trial(index, "test", self.policy.id, 2 * proposal.steps, proposal.deadline)

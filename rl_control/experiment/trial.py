@@ -29,7 +29,7 @@ class TrialRunner:
     """Judges a trial from estimated states alone, and ends a test as soon as it has failed."""
 
     def __init__(self, trial: Trial, policy: Policy, task: Task) -> None:
-        self.trial, self._policy, self._task = trial, policy, task
+        self.trial, self.policy, self._task = trial, policy, task
         self._limits = task.channels.position_limits.tolist()
         self.steps = 0
         self.outcome: Outcome = "cut short"
@@ -40,7 +40,7 @@ class TrialRunner:
         trial = self.trial
         if any(abs(position) > limit for position, limit in zip(state.tolist(), self._limits, strict=False)):
             return None
-        if self._policy.lost and trial.kind != "deployment":
+        if self.policy.lost and trial.kind != "deployment":
             self.outcome = "failed" if trial.kind == "test" else "missed"
             return None
         if trial.kind == "test":
@@ -53,8 +53,8 @@ class TrialRunner:
             return None
         self.steps += 1
         if missed > 0:
-            self._policy.skip(missed)
-        return self._policy.act(state)
+            self.policy.skip(missed)
+        return self.policy.act(state)
 
 
 @dataclass(frozen=True)

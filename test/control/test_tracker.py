@@ -1,9 +1,13 @@
+from itertools import groupby
+
 import numpy as np
 import pytest
 from scipy.linalg import solve_discrete_are
 
+import rl_control
 from rl_control.control.lqr import riccati
 from rl_control.control.tracker import Tracker
+from rl_control.experiment.lockstep import World
 from rl_control.experiment.rig import Driver
 from rl_control.experiment.trial import Trial, TrialRunner
 from rl_control.plants.cartpole import CartPole
@@ -30,6 +34,29 @@ def test_it_keeps_its_place_when_ticks_are_missed(policy, cartpole):
     driver.order(Trial(0, "deployment", "path", 0))
     for tick in (0, 1, 3, 6, 7):
         assert driver.step(tick * 50_000_000, PATH[tick]) == pytest.approx(10 * np.tanh(OFFSETS[tick]), abs=1e-5)
+
+
+def test_a_deployed_policy_that_falls_is_homed_and_starts_again(trained):
+    scenario = trained.scenario()
+    driver, simulator, activities = Driver(scenario, True, lambda _: None), World(scenario).simulator, []
+    driver.set_armed(True)
+    driver.offer("saved", rl_control.load_policy(trained.policy))
+    driver.order(Trial(0, "deployment", "saved", 0))
+    for step in range(1000):
+        simulator.state[3] += 15 * (step == 80)
+        simulator.step(driver.step(simulator.stamp, simulator.state))
+        activities.append(driver.activity)
+    assert [name for name, _ in groupby(activities)] == ["deployment", "homing", "deployment"]
+    assert scenario.make_task().in_goal(simulator.state)
+
+
+@pytest.mark.parametrize("asleep", [0.13, 0.55, 1.0])
+def test_it_waits_for_a_drive_that_wakes_late(trained, asleep):
+    scenario, policy = trained.scenario(), rl_control.load_policy(trained.policy)
+    simulator = World(scenario).simulator
+    for step in range(120):
+        simulator.step(policy.act(simulator.state) * np.clip(step + 1 - asleep / 0.05, 0, 1))
+    assert scenario.make_task().in_goal(simulator.state)
 
 
 def test_a_plant_that_starts_at_the_target_is_held_there(policy):

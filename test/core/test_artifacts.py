@@ -38,7 +38,7 @@ def test_other_files_are_refused_by_name(tmp_path, trained):
     safetensors.numpy.save_file({"weight": np.ones(2)}, tmp_path / "foreign.safetensors")
     with pytest.raises(InputError, match=r"foreign\.safetensors.*not written by rl_control"):
         rl_control.load_policy(tmp_path / "foreign.safetensors")
-    with pytest.raises(InputError, match="holds a model/gp"):
+    with pytest.raises(InputError, match="holds a model/harmonic_gp"):
         rl_control.load_policy(trained.model)
     with pytest.raises(InputError, match="No such file"):
         rl_control.load_model(tmp_path / "absent")

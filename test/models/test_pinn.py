@@ -152,10 +152,10 @@ def test_the_gp_learns_what_its_physics_mean_misses():
     )
     loaded = model_from(Artifact.from_bytes(both.to_artifact().to_bytes()))
     assert angle_error(loaded, push=push) < angle_error(both.physics, push=push) / 2
-    assert_jacobians_match_differences(loaded)
+    assert_jacobians_match_differences(loaded, 0.04)  # a sparse GP's draws carry more of float32's rounding
 
 
-def assert_jacobians_match_differences(model):
+def assert_jacobians_match_differences(model, size=0.004):
     drive = np.random.default_rng(0).uniform(-1, 1, (model.size + 1, 3)).astype(np.float32)
     dynamics = model.dynamics(1, 3, np.random.default_rng(1))
 
@@ -165,10 +165,10 @@ def assert_jacobians_match_differences(model):
 
     moves = [
         step(drive + nudge[:, None]) - step(drive - nudge[:, None])
-        for nudge in 0.004 * np.eye(len(drive), dtype=np.float32)
+        for nudge in size * np.eye(len(drive), dtype=np.float32)
     ]
     step(drive)
-    assert dynamics.jacobians()[0] == pytest.approx(np.stack(moves, axis=1) / 0.008, abs=2e-3)
+    assert dynamics.jacobians()[0] == pytest.approx(np.stack(moves, axis=1) / (2 * size), abs=2e-3)
 
 
 def test_the_jacobians_of_drawn_functions_match_differences(model):

@@ -18,6 +18,7 @@ from rl_control.tasks.base import NEARLY, Task
 
 _WALL = 0.85  # share of the safety envelope that is free to use
 _SETTLED = 0.3  # s at the end, over which distance from the target and effort count
+_SLACKS = 1.0, 0.5  # of the goal's tolerances; what only just keeps them in the model may not on the plant
 _NUDGE = 4e-3  # for central differences of the cost; balances truncation against float32 rounding
 
 
@@ -97,7 +98,8 @@ class Objective:
         distances = np.linalg.norm(offsets.T / self.scales[: len(offsets)], axis=2).T
         distances = np.where(overruled, 1, 1 - np.exp(-distances))
         failed = overruled[-1] | ~self.task.in_goal(drives[:, -1], NEARLY)
-        strayed = ~self.task.in_goal(drives[:, -self.task.settings.hold_steps - 1 :]).all(axis=0)
+        holding = drives[:, -self.task.settings.hold_steps - 1 :]
+        strayed = sum(~self.task.in_goal(holding, slack).all(axis=0) for slack in _SLACKS)
         limits, last = self.task.channels.input_limits, math.ceil(_SETTLED / self.task.settings.dt)
         strain = np.abs(drives[-len(limits) :, -last - 1 : -1] / limits[:, None, None]).max(axis=0).mean(axis=0)
         each = failed + distances[-last:].mean(axis=0) + distances.min(axis=0) + (strayed + strain + costs) / 2
