@@ -28,12 +28,8 @@ class Tracker(Policy):
 
     def __init__(self, channels: Channels, dt: float, arrays: dict[str, Array]) -> None:
         (steps, self.size), width = arrays["path"].shape, len(channels.inputs)
-        shapes = [arrays[name].shape for name in ("scales", "offsets", "gains")]
-        if (
-            shapes != [(self.size,), (steps, width), (steps, width, self.size)]
-            or not steps
-            or self.size < channels.size
-        ):
+        expected = {"scales": (self.size,), "offsets": (steps, width), "gains": (steps, width, self.size)}
+        if any(arrays[name].shape != expected[name] for name in expected) or not steps or self.size < channels.size:
             raise ValueError("its sizes do not agree")
         self.arrival = steps - 1
         self._path, self._offsets = (arrays[name][..., None].astype(np.float32) for name in ("path", "offsets"))
@@ -106,17 +102,20 @@ class Tracker(Policy):
 
 
 class Linearisation:
-    """A policy's derivatives along rollouts, (steps, size, count). `jacobian` is (steps, input, size, count)."""
+    """A policy's derivatives along rollouts, (steps, size, count), that go on past its arrival.
+
+    `jacobian` is (steps, input, size, count).
+    """
 
     def __init__(self, policy: Tracker, states: Array) -> None:
         steps = np.minimum(np.arange(len(states)), policy.arrival)
         self._policy, self._errors, gains = policy, policy._errors(steps, states), policy._gains[steps]
         self._squash = policy._limits * (1 - np.tanh(policy._offsets[steps] + gains @ self._errors) ** 2)
-        self._rows = np.eye(policy.arrival + 1, dtype=np.float32)[steps].T
         self.jacobian: Array = gains[..., None] * self._squash[:, :, None]
 
     def gradient(self, by_input: Array) -> dict[str, Array]:
         """The gradient in each trainable array, given that in the inputs, (steps, input, count)."""
         pulls = by_input * self._squash
         by_gain = pulls @ self._errors.swapaxes(1, 2) / self._policy.arrays["scales"]
-        return {"offsets": self._rows @ pulls.sum(axis=2), "gains": np.tensordot(self._rows, by_gain, 1)}
+        rows = np.arange(self._policy.arrival + 1)  # the last takes all later steps
+        return {"offsets": np.add.reduceat(pulls.sum(axis=2), rows), "gains": np.add.reduceat(by_gain, rows)}

@@ -13,6 +13,7 @@ from rl_control.experiment.scenario import Scenario
 from rl_control.experiment.trial import Outcome, Trial, TrialRunner
 
 _MOST_TICKS_MISSED = 2
+_EARLY = 0.25  # of a period, by which a tick may come before its time
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,13 @@ class Driver:
         """`homes` is false where a simulator resets the plant itself."""
         self._scenario, self._homes, self._tell = scenario, homes, tell
         self._task, self._safe = scenario.make_task(), scenario.plant.safe_input()
+        self._period = nanoseconds(scenario.task.dt)
         self._longest = nanoseconds(scenario.task.dt * (_MOST_TICKS_MISSED + 1.5))
         self._policies: dict[str, Policy] = {}
         self._order: Trial | None = None
         self._runner: TrialRunner | None = None
         self._homing: Homing | None = None
-        self._start = self._previous = self._before_previous = 0
+        self._start = self._previous = self._before_previous = self._ticks = 0
         self.armed = not homes
 
     @property
@@ -77,18 +79,17 @@ class Driver:
             assert self._order
             self._runner = TrialRunner(self._order, self._policies[self._order.policy_id], self._task)
             self._start = self._previous = stamp
-            self._homing = None
+            self._homing, self._ticks = None, 0
             self._tell(Progress(self._order.index, stamp))
         if self._runner:
-            effort = self._runner.step(state, self._ticks(stamp - self._previous) - 1)
+            # Counted from the start, since a slow sensor makes single intervals uneven.
+            missed = max(0, int((stamp - self._start) / self._period + _EARLY) - self._ticks)
+            effort, self._ticks = self._runner.step(state, missed), self._ticks + missed + 1
             if effort is not None:
                 self._before_previous, self._previous = self._previous, stamp
                 return effort
             self._finish(self._previous, stamp)
         return self._home(state) if self._homes else None
-
-    def _ticks(self, span: int) -> int:
-        return round(span / nanoseconds(self._scenario.task.dt))
 
     def _at_start(self) -> bool:
         """Signs are unproven before the wiring check, and a deployed policy runs from arming, so neither is homed.
@@ -106,7 +107,7 @@ class Driver:
             return
         self._order = None
         self._homing = self._new_homing() if self._homes and runner.trial.kind not in ("check", "parking") else None
-        steps = self._ticks(end - self._start)  # ticks that were missed count too
+        steps = round((end - self._start) / self._period)  # ticks that were missed count too
         self._tell(Progress(runner.trial.index, self._start, last_command, end, steps, runner.outcome))
 
     def _home(self, state: Array) -> Array:

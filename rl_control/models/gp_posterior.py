@@ -10,15 +10,14 @@ from rl_control.core.arrays import Array
 from rl_control.core.artifacts import Artifact
 from rl_control.core.channels import Channels
 from rl_control.models import gp_kernel, gp_sparse
-from rl_control.models.base import Model
+from rl_control.models.gp_base import GpBase
 from rl_control.models.gp_features import GpFeatures
-from rl_control.models.transition import Transition
 
 WAVES = 64  # random Fourier features in a draw from the prior
 _LANES = 32  # bases are padded to a multiple of this, so that SIMD loops have no remainder
 
 
-class GpModel(Model):
+class GpModel(GpBase):
     """`arrays` holds, with one leading row per joint where it is marked:
 
     queries (count, query), scales (query), changes* (count), lengths* (smooth terms), variances* (products),
@@ -33,28 +32,12 @@ class GpModel(Model):
     def __init__(
         self, channels: Channels, dt: float, delay: float, arrays: dict[str, Array], kernel: str = "mechanical"
     ) -> None:
-        self.channels, self.dt, self.delay, self.arrays = channels, dt, delay, arrays
-        self.transition = Transition(len(channels.joints), len(channels.inputs), dt, delay)
+        super().__init__(channels, dt, delay, arrays)
         self.features = GpFeatures(channels, arrays["scales"], kernel)
         smooth, self._products = self.features(arrays["queries"])
         self._centres = smooth / arrays["lengths"][:, None]
         self._jitter = arrays.get("jitter", arrays["noise"])
         self._loadings = self._products * arrays["variances"][:, None]
-
-    @property
-    def size(self) -> int:
-        return self.transition.size
-
-    @property
-    def disturbance(self) -> Array:
-        return self.arrays["disturbance"]
-
-    @property
-    def calibration(self) -> Array:
-        return self.arrays.get("calibration", super().calibration)
-
-    def widen(self, factors: Array) -> None:
-        self.arrays["calibration"] = self.calibration * factors
 
     def covariance(self, first: Array, second: Array) -> Array:
         """The prior's, between two sets of queries: (joint, first, second)."""

@@ -28,12 +28,17 @@ def test_it_follows_its_path_and_then_holds_its_last_step(policy):
     np.testing.assert_allclose(efforts, 10 * np.tanh([*OFFSETS, [0.1], [-0.2]]), atol=1e-5)
 
 
-def test_it_keeps_its_place_when_ticks_are_missed(policy, cartpole):
+@pytest.mark.parametrize(
+    ("ticks", "stamps"),
+    [((0, 1, 3, 6, 7), (0, 50, 149, 302, 350)), ((0, 1, 2, 3, 4, 5), (0, 80, 120, 160, 200, 280))],
+    ids=["missed", "uneven"],
+)
+def test_it_keeps_its_place_whatever_the_ticks(policy, cartpole, ticks, stamps):
     driver = Driver(cartpole, False, lambda _: None)
     driver.offer("path", policy)
     driver.order(Trial(0, "deployment", "path", 0))
-    for tick in (0, 1, 3, 6, 7):
-        assert driver.step(tick * 50_000_000, PATH[tick]) == pytest.approx(10 * np.tanh(OFFSETS[tick]), abs=1e-5)
+    for tick, stamp in zip(ticks, stamps, strict=True):
+        assert driver.step(stamp * 1_000_000, PATH[tick]) == pytest.approx(10 * np.tanh(OFFSETS[tick]), abs=1e-5)
 
 
 def test_a_deployed_policy_that_falls_is_homed_and_starts_again(trained):

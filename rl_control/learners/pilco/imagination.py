@@ -10,12 +10,8 @@ from rl_control.learners.pilco.objective import Particles
 from rl_control.models.base import Model
 from rl_control.tasks.base import Task
 
-_MARGINS = (
-    0.01,
-    0.01,
-    0.01,
-    0.1,
-)  # of each state's scale: how much wider than expected training particles start, in turn
+# Of each state's scale: how much wider than expected training particles start, in turn.
+_MARGINS = 0.01, 0.01, 0.01, 0.1
 _PUSH, _RECOVERY = 0.06, 0.7  # of each velocity's scale; and the seconds that follow it
 
 

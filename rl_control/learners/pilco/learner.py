@@ -51,27 +51,16 @@ class Pilco(Learner):
         settings: PilcoSettings,
         rng: np.random.Generator,
     ) -> Proposal:
-        if settings.propagation == "moments":
-            return self._match_moments(model, previous, task, envelope, settings, rng)
-        from rl_control.learners.pilco.search import search
-
-        return search(model, previous, task, envelope, self._episodes, settings, rng)
-
-    def _match_moments(
-        self,
-        model: Model,
-        previous: Policy | None,
-        task: Task,
-        envelope: Envelope,
-        settings: PilcoSettings,
-        rng: np.random.Generator,
-    ) -> Proposal:
-        """A Gaussian cannot tell how often a whole test succeeds, so the forecast still comes from particles."""
+        from rl_control.learners.pilco import search
         from rl_control.learners.pilco.imagination import Imagination
-        from rl_control.learners.pilco.moments.search import search
         from rl_control.learners.pilco.objective import Objective
-        from rl_control.learners.pilco.search import forecast
 
         world = Imagination(model, task, self._episodes)
-        policy = search(model, previous, task, envelope, world.start, world.scales, settings.moments, rng)
-        return forecast(policy, Objective(task, envelope, world.scales, 0.0), world, rng)
+        objective = Objective(task, envelope, world.scales, settings.effort_weight)
+        if settings.propagation == "particles":
+            return search.search(previous, objective, world, settings, rng)
+        from rl_control.learners.pilco.moments.search import search as match_moments
+
+        policy = match_moments(model, previous, task, envelope, world.start, world.scales, settings.moments, rng)
+        # A Gaussian cannot tell how often a whole test succeeds, so the forecast still comes from particles.
+        return search.forecast(policy, objective, world, rng)

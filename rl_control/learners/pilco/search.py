@@ -1,7 +1,7 @@
 """Policy search: many candidates start, and gradient steps go to those that keep winning."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -9,18 +9,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rl_control.control.envelope import Envelope
 from rl_control.control.policy import Policy
 from rl_control.control.rbf import RbfPolicy
 from rl_control.control.tracker import Tracker
-from rl_control.core.episode import Episode
 from rl_control.learners.base import Proposal
 from rl_control.learners.pilco.imagination import Imagination
 from rl_control.learners.pilco.objective import Objective, simulate
 from rl_control.learners.pilco.plans import latest_arrival, planned_policies
 from rl_control.learners.pilco.settings import PilcoSettings
-from rl_control.models.base import Model
-from rl_control.tasks.base import NEARLY, Task
+from rl_control.tasks.base import NEARLY
 
 T = TypeVar("T")
 
@@ -34,18 +31,10 @@ _JUDGES = 128  # particles that rank candidates and forecast the winner
 
 
 def search(
-    model: Model,
-    previous: Policy | None,
-    task: Task,
-    envelope: Envelope,
-    episodes: Sequence[Episode],
-    settings: PilcoSettings,
-    rng: np.random.Generator,
+    previous: Policy | None, objective: Objective, world: Imagination, settings: PilcoSettings, rng: np.random.Generator
 ) -> Proposal:
-    world = Imagination(model, task, episodes)
+    model, task = world.model, world.task
     bounds = settings.travel * task.channels.position_limits
-    objective = Objective(task, envelope, world.scales, settings.effort_weight)
-
     last = previous if isinstance(previous, Tracker) and previous.size == model.size else None
     last = last if last and last.arrival <= latest_arrival(world) else None  # the horizon may have been shortened
     families = {one[0]: one for one in planned_policies(world, last, bounds, settings.plans, rng)}

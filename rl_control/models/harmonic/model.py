@@ -5,15 +5,14 @@ import numpy as np
 from rl_control.core.arrays import Array
 from rl_control.core.artifacts import Artifact
 from rl_control.core.channels import Channels
-from rl_control.models.base import Model
+from rl_control.models.gp_base import GpBase
 from rl_control.models.harmonic import kernel
 from rl_control.models.harmonic.basis import Basis
-from rl_control.models.transition import Transition
 
 MOST_SUBSTEPS = 8
 
 
-class HarmonicModel(Model):
+class HarmonicModel(GpBase):
     """`arrays` holds the basis's `scales`, `disturbance` (state), and for each joint's acceleration:
 
     terms (count), numbered as in `Basis`; weights (count), their posterior mean; and roots (count, count), which turn
@@ -23,33 +22,18 @@ class HarmonicModel(Model):
     kind = "model/harmonic_gp"
 
     def __init__(self, channels: Channels, dt: float, delay: float, substeps: int, arrays: dict[str, Array]) -> None:
-        self.channels, self.dt, self.delay, self.substeps, self.arrays = channels, dt, delay, substeps, arrays
-        self.transition = Transition(len(channels.joints), len(channels.inputs), dt, delay)
-        self.basis, terms = Basis(channels, arrays["scales"]), arrays["terms"]
-        if not 1 <= substeps <= MOST_SUBSTEPS or arrays["scales"].shape != (channels.size + len(channels.inputs),):
+        super().__init__(channels, dt, delay, arrays)
+        self.substeps, self.basis, terms = substeps, Basis(channels, arrays["scales"]), arrays["terms"]
+        shapes = len(terms), arrays["scales"].shape, arrays["weights"].shape, arrays["roots"].shape
+        joints, width = len(channels.joints), channels.size + len(channels.inputs)
+        if (
+            shapes != (joints, (width,), terms.shape, (*terms.shape, terms.shape[-1]))
+            or not 1 <= substeps <= MOST_SUBSTEPS
+        ):
             raise ValueError("its sizes do not agree")
-        shape = len(channels.joints), len(self.basis.kinds), 2 * len(self.basis.frequencies)
-        # Weights that are zero only pad one joint's row to the length of another's.
-        self._used = arrays["weights"] != 0
-        places = np.nonzero(self._used)[0], *np.unravel_index(terms[self._used], shape[1:])
-        if arrays["roots"].shape != (shape[0], terms.shape[1], terms.shape[1]) or len(terms) != shape[0]:
-            raise ValueError("its sizes do not agree")
-        self.terms = np.array(places, np.uint64).T.copy()
-
-    @property
-    def size(self) -> int:
-        return self.transition.size
-
-    @property
-    def disturbance(self) -> Array:
-        return self.arrays["disturbance"]
-
-    @property
-    def calibration(self) -> Array:
-        return self.arrays.get("calibration", super().calibration)
-
-    def widen(self, factors: Array) -> None:
-        self.arrays["calibration"] = self.calibration * factors
+        self._used = arrays["weights"] != 0  # the others only pad one joint's row to the length of another's
+        places = np.unravel_index(terms[self._used], (len(self.basis.kinds), 2 * len(self.basis.frequencies)))
+        self.terms = np.array([np.nonzero(self._used)[0], *places], np.uint64).T.copy()
 
     def dynamics(self, steps: int, particles: int, rng: np.random.Generator | None = None) -> "HarmonicDynamics":
         weights = np.repeat(self.arrays["weights"][:, :, None].astype(np.float32), particles, axis=2)

@@ -1,0 +1,29 @@
+"""What every fitted Gaussian process has in common."""
+
+from rl_control.core.arrays import Array
+from rl_control.core.channels import Channels
+from rl_control.models.base import Model
+from rl_control.models.transition import Transition
+
+
+class GpBase(Model):
+    """`arrays` holds all that was learned, with `disturbance` (state) and perhaps `calibration` (state) among it."""
+
+    def __init__(self, channels: Channels, dt: float, delay: float, arrays: dict[str, Array]) -> None:
+        self.channels, self.dt, self.delay, self.arrays = channels, dt, delay, arrays
+        self.transition = Transition(len(channels.joints), len(channels.inputs), dt, delay)
+
+    @property
+    def size(self) -> int:
+        return self.transition.size
+
+    @property
+    def disturbance(self) -> Array:
+        return self.arrays["disturbance"]
+
+    @property
+    def calibration(self) -> Array:
+        return self.arrays.get("calibration", super().calibration)
+
+    def widen(self, factors: Array) -> None:
+        self.arrays["calibration"] = self.calibration * factors
