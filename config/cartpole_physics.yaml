@@ -9,6 +9,7 @@
       track_length: .inf    # m; the benchmark's track has no ends
       cart_mass: 0.5        # kg
       pole_mass: 0.5        # kg
+      cart_friction: 0.3    # N s/m, a guess too
 
     # The truth, which only the simulator reads. What is left out under sim.plant is as believed.
     sim:

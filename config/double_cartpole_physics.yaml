@@ -8,6 +8,7 @@
       force_limit: 20.0     # N
       cart_mass: 0.5        # kg
       masses: [0.5, 0.5]    # kg
+      cart_friction: 0.3    # N s/m, a guess too
 
     # The truth, which only the simulator reads. What is left out under sim.plant is as believed.
     sim:
