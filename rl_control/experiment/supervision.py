@@ -90,7 +90,7 @@ class Supervision:
         """Put a finished trial on disk."""
         proposal = self._proposal()
         costs = self.scenario.make_task().cost(episode.states[1 : proposal.steps + 1].T)
-        cost = mean_cost(costs, proposal.steps, outcome)
+        cost = mean_cost(costs, proposal.steps, outcome in ("failed", "cut short"))
         expected = proposal.predicted_cost, proposal.predicted_success
         record = TrialRecord(trial, outcome, outcome != "passed", cost, *expected, episode, proposal.forecast)
         self._folder.save_trial(record)

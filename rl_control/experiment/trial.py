@@ -93,9 +93,9 @@ class TrialRecord:
         return artifact.build({cls.kind: read})
 
 
-def mean_cost(costs: Array, steps: int, outcome: Outcome) -> float:
-    """Over `steps`. Those that never came cost the most, unless the trial ended in the goal: then as its last did."""
-    return float(costs.sum() + (steps - len(costs)) * (costs[-1] if outcome == "reached" else 1)) / steps
+def mean_cost(costs: Array, steps: int, broken_off: bool) -> float:
+    """Over `steps`. Those that never came cost the most if the trial was `broken_off`, or else as its last did."""
+    return float(costs.sum() + (steps - len(costs)) * (1 if broken_off else costs[-1])) / steps
 
 
 def trials_to_learn_from(records: Iterable[TrialRecord]) -> int:

@@ -42,11 +42,12 @@ def _frame(scene: Replay, title: str, points: Array) -> Image.Image:
         return size[0] / 2 + scale * point[0], 0.55 * size[1] - scale * point[1]
 
     image = Image.new("RGB", tuple(size), "white")
-    draw, reach = ImageDraw.Draw(image), scene.track or size[0] / scale
+    draw, reach = ImageDraw.Draw(image), size[0] / scale if scene.track is None else scene.track
     draw.line([pixel((-reach, 0)), pixel((reach, 0))], GREY, 2)
     draw.circle(pixel(scene.target), 13, outline=GREEN, width=4)
     x, y = pixel(points[0])
-    draw.rounded_rectangle((x - 40, y - 18, x + 40, y + 18), 7, BLUE)
+    half = 18 if scene.track == 0 else 40
+    draw.rounded_rectangle((x - half, y - 18, x + half, y + 18), 7, BLUE)
     draw.line([pixel(point) for point in points], ORANGE, 11, "curve")
     for point in points:
         draw.circle(pixel(point), 8, ORANGE)

@@ -23,7 +23,7 @@ class Clip:
 
 @dataclass(frozen=True)
 class Replay:
-    """`length` is that of all the links, and `track` the base's reach from the centre, if it is limited."""
+    """`length` is that of all the links. `track` is the base's reach from the centre: 0 if fixed, None if unlimited."""
 
     clips: list[Clip]
     dt: float
@@ -42,7 +42,7 @@ def replay(scenario: Scenario, records: Sequence[TrialRecord]) -> Replay:
         experience += record.episode.steps * dt
     goal = np.array(plant.skeleton(scenario.make_task().target.tolist(), math))
     first = plant.channels.joints[0]
-    track = first.limit if math.isfinite(first.limit) and not first.angular else None
+    track = 0.0 if first.angular else first.limit if math.isfinite(first.limit) else None
     return Replay(
         clips, dt, tuple(goal[-1].tolist()), float(np.linalg.norm(np.diff(goal, axis=0), axis=1).sum()), track
     )
