@@ -29,6 +29,8 @@ class Imagination:
         self._observation_error = np.maximum(np.maximum(1.5 * errors, model.disturbance / 2), episodes[-1].noise)
 
         joints = len(channels.joints)
+        self.lagging = bool(trials) and bool((errors > episodes[-1].noise)[joints:].any())
+        """Whether velocities are inferred from positions. Their error is then a lag, which particles take for noise."""
         speeds = np.maximum(rms(states[:, joints:]), 0.1)
         # Relative to its speed, a slider is given as much room as an angle has in one radian.
         pace = speeds[channels.angles].mean() if len(channels.angles) else 1.0

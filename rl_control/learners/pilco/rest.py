@@ -10,6 +10,7 @@ from rl_control.learners.pilco.imagination import Imagination
 
 _DRAWS = 32
 _WANDER = 0.05  # how far a plant that is held at the target moves about, in scales
+_WITH_LAG = 0.2  # more, so that feedback does not try to cancel dry friction by velocities that are late
 _SURE = 3.0  # posterior standard deviations, beyond which a trim is believed
 
 
@@ -27,7 +28,9 @@ def rest(world: Imagination, rng: np.random.Generator) -> Rest:
     The Jacobian is a mean over points nearby: at the very point, a trace of dry friction would pass for strong damping.
     """
     model, width = world.model, len(world.model.channels.inputs)
-    spread = _WANDER * world.scales[:, None] * rng.standard_normal((model.size, _DRAWS))
+    spread = (
+        (_WITH_LAG if world.lagging else _WANDER) * world.scales[:, None] * rng.standard_normal((model.size, _DRAWS))
+    )
     points = world.target[:, None] + np.hstack([spread, -spread])
     jacobian = ilqr.follow(model, points[None], np.zeros((1, width, 2 * _DRAWS))).jacobians.mean(axis=3, keepdims=True)
 
