@@ -60,7 +60,8 @@ class TestADeployedPolicy:
     @pytest.fixture(scope="class")
     @classmethod
     def bench(cls, shared_lab, rig_policy):
-        return deployed(shared_lab, rig_policy, ENDLESS, track=1000)
+        """A policy is for the plant that it was learned on, so this rig has the rehearsal's masses."""
+        return deployed(shared_lab, rig_policy, ENDLESS, track=1000, cart_mass=0.7, pole_mass=0.3)
 
     def test_it_sends_only_the_safe_input_until_armed(self, bench):
         wait_for(lambda: len(bench.commands) > 10)
