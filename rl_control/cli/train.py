@@ -2,7 +2,6 @@
 
 import signal
 from argparse import ArgumentParser, Namespace
-from functools import partial
 
 from rl_control.cli.common import chosen_scenario, conduct, experiment_arguments, say
 
@@ -13,14 +12,8 @@ def arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     scenario = chosen_scenario(options, "train")
-    from rl_control.experiment.mission import Mission
+    from rl_control.experiment.procedures import train
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    if isinstance(scenario, Mission):
-        from rl_control.experiment.mission_loop import carry_out
-
-        return conduct(options, scenario, "train", partial(carry_out, mission=scenario, say=say))
-    from rl_control.experiment.training import train
-
-    return conduct(options, scenario, "train", lambda folder: train(folder, say))
+    return conduct(options, scenario, "train", lambda folder: train(folder, scenario, say))

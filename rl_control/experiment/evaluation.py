@@ -22,6 +22,10 @@ class Score:
     def good(self) -> bool:
         return self.successes >= GOOD * self.starts
 
+    def __str__(self) -> str:
+        verdict = "good" if self.good else "not good"
+        return f"{self.successes} of {self.starts} fresh starts succeed ({verdict}); mean cost {self.mean_cost:.3f}"
+
 
 def evaluate(scenario: Scenario, policy: Policy, starts: int = 50) -> Score:
     """Each test lasts twice the horizon, with noisy sensors, through the estimator and the guard."""

@@ -144,9 +144,10 @@ def locate(source: str | Path) -> Path:
 
 
 def values_of(source: str | Path, overrides: Mapping[str, Any] | None) -> tuple[str, dict[str, Any]]:
-    """The scenario's name, and what it sets."""
+    """The scenario's name, and what it sets. What is under `tune` is for that command alone."""
     path = locate(source)
-    return path.stem, parameter_file.read(path) | dict(overrides or {})
+    values = {key: value for key, value in parameter_file.read(path).items() if key.partition(".")[0] != "tune"}
+    return path.stem, values | dict(overrides or {})
 
 
 def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> AnyScenario:

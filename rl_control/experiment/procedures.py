@@ -1,0 +1,42 @@
+"""Running and scoring any kind of scenario in one process. Imports are late, since each kind needs only its own."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from rl_control.control.loading import policy_from
+from rl_control.core.artifacts import load
+from rl_control.core.errors import InputError
+from rl_control.experiment.mission import Mission
+from rl_control.experiment.run_folder import RunFolder
+from rl_control.experiment.scenario import AnyScenario
+
+
+class Result(Protocol):
+    """A dataclass of figures, whose `str` is a sentence."""
+
+    @property
+    def good(self) -> bool: ...
+
+
+def train(folder: RunFolder, scenario: AnyScenario, say: Callable[[str], object]) -> None:
+    """Carry out the folder's run, whose outcome is then in its summary."""
+    if isinstance(scenario, Mission):
+        from rl_control.experiment import mission_loop
+
+        return mission_loop.carry_out(folder, scenario, say)
+    from rl_control.experiment import training
+
+    return training.train(folder, say)
+
+
+def evaluate(folder: RunFolder, scenario: AnyScenario, starts: int) -> Result:
+    """Score what the run has learned, on fresh starts."""
+    if isinstance(scenario, Mission):
+        from rl_control.experiment import mission_loop
+
+        return mission_loop.evaluate(scenario, starts)
+    if not folder.policy.exists():
+        raise InputError(f"{folder.path} holds no policy: the run ended before it had learned one")
+    from rl_control.experiment import evaluation
+
+    return evaluation.evaluate(scenario, load(folder.policy, policy_from), starts)
