@@ -183,7 +183,7 @@ def measure(name: str, amount: int, seed: int) -> Figures:
 def main() -> None:
     pairs = [(("neural ODE", 10 * amount), ("contacts", amount)) for amount in (3, 10)]
     others = [("contacts" + FREE, 3), ("neural ODE", 10), ("PySINDy", 100)]
-    found = measured(measure, [case for pair in pairs for case in pair], others)
+    found = measured(measure, [case for pair in pairs for case in pair], others, seeds=(3000, 3001, 3002))
     for pair, figure in product(pairs, ("positions", "velocities")):
         print_ratio(found, figure, *pair)
 

@@ -40,9 +40,11 @@ def _spread(values: Sequence[float]) -> str:
     return f"{np.median(values):.3g}" + f" ({min(values):.3g} to {max(values):.3g})" * (len(values) > 1)
 
 
-def measured(measure: Measure, repeated: Sequence[Case], once: Sequence[Case]) -> dict[Case, list[Figures]]:
+def measured(
+    measure: Measure, repeated: Sequence[Case], once: Sequence[Case], seeds: Sequence[int] = SEEDS
+) -> dict[Case, list[Figures]]:
     """Each case's figures by seed; those in `once` get only the first. It prints their medians and ranges."""
-    seeds, found = [int(seed) for seed in sys.argv[1:]] or SEEDS, {}
+    seeds, found = [int(seed) for seed in sys.argv[1:]] or seeds, {}
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         pending = {
             case: pool.map(partial(_on_one_core, measure, case), seeds if case in repeated else seeds[:1])
