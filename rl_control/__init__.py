@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rl_control.control.interval_mpc.policy import MpcPolicy
+    from rl_control.control.network import EnvPolicy
     from rl_control.control.policy import Policy
     from rl_control.core.artifacts import Artifact
     from rl_control.models.base import Model
@@ -21,12 +22,15 @@ if find_spec("gymnasium"):  # `ros2 launch` imports this package on the system's
     )
 
 
-def load_policy(path: str | Path) -> "Policy | MpcPolicy":
+def load_policy(path: str | Path) -> "Policy | MpcPolicy | EnvPolicy":
     """A saved policy: `policy.dt`, `policy.reset()` and `policy.act(state)`."""
     from rl_control.control.loading import policy_from
+    from rl_control.control.network import EnvPolicy
     from rl_control.core.artifacts import load
 
-    def build(artifact: "Artifact") -> "Policy | MpcPolicy":
+    def build(artifact: "Artifact") -> "Policy | MpcPolicy | EnvPolicy":
+        if artifact.kind == EnvPolicy.kind:
+            return artifact.build({EnvPolicy.kind: EnvPolicy.from_artifact})
         if artifact.kind != "policy/interval_mpc":
             return policy_from(artifact)
         from rl_control.control.interval_mpc.policy import MpcPolicy  # it imports CVXPY, which no other policy needs

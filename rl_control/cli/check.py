@@ -15,17 +15,16 @@ def execute(options: Namespace) -> int:
     from rl_control.experiment.checks import check_plant
     from rl_control.experiment.identification import Identification
 
-    chosen: scenario.AnyScenario | scenario.Fittable
+    chosen: scenario.Runnable | scenario.Fittable
     name, values = scenario.values_of(options.scenario, overrides(options))
     if scenario.only_fits(values):
-        chosen, use = Identification.build(name, values), "for `fit`, in"
+        chosen = Identification.build(name, values)
         chosen.make_fitter().check(chosen.model)
     else:
         check_plant(chosen := scenario.build(name, values), simulated=True)
-        use = f"{'trials' if isinstance(chosen, scenario.Scenario) else 'one run'} of {chosen.task.steps}"
     if options.print:
         say(parameter_file.dump(chosen.values()).decode().rstrip())
     else:
         parts = ", ".join(f"{section} {name}" for section, name in chosen.types.items())
-        say(f"{chosen.name} is valid: {parts}; {use} steps of {chosen.task.dt:g} s")
+        say(f"{chosen.name} is valid: {parts}; {chosen.outline()}")
     return 0

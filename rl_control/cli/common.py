@@ -11,7 +11,7 @@ from rl_control.core.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from rl_control.experiment.run_folder import RunFolder
-    from rl_control.experiment.scenario import AnyScenario, Fittable
+    from rl_control.experiment.scenario import Fittable, Runnable
 
 
 def say(text: str) -> None:
@@ -41,7 +41,7 @@ def overrides(options: Namespace) -> dict[str, Any]:
     return values if options.seed is None else values | {"experiment.seed": options.seed}
 
 
-def chosen_scenario(options: Namespace, mode: str) -> "AnyScenario":
+def chosen_scenario(options: Namespace, mode: str) -> "Runnable":
     """The validated scenario of a new run, or of the one to resume."""
     from rl_control.experiment import scenario
     from rl_control.experiment.catalogue import shipped
@@ -59,9 +59,7 @@ def chosen_scenario(options: Namespace, mode: str) -> "AnyScenario":
     return chosen
 
 
-def conduct(
-    options: Namespace, scenario: "AnyScenario | Fittable", mode: str, work: Callable[["RunFolder"], None]
-) -> int:
+def conduct(options: Namespace, scenario: "Runnable | Fittable", mode: str, work: Callable[["RunFolder"], None]) -> int:
     """Do `work` in a run folder. However it ends, leave the folder whole, and return the exit status."""
     from rl_control.core.files import write_atomically
     from rl_control.experiment.run_folder import RunFolder
@@ -77,7 +75,7 @@ def conduct(
     with folder.lock():
         if seeds and isinstance(scenario, Scenario):
             recorded.seed(folder, scenario, seeds)
-        if options.resume and isinstance(scenario, Scenario):
+        if options.resume:
             folder.reopen(scenario)
         if options.scenario and (source := locate(options.scenario)).is_file():
             write_atomically(folder.source, source.read_bytes())

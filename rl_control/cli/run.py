@@ -37,9 +37,11 @@ def execute(options: Namespace) -> int:
         raise InputError("--part is for learning on a robot: it needs --robot, and no --policy")
     if options.resume and (options.policy or options.part == "learners"):
         raise InputError("--resume is for the computer that holds a learning run's folder")
-    from rl_control.experiment.scenario import Scenario
+    from rl_control.experiment.scenario import AnyScenario, Scenario
 
     scenario = chosen_scenario(options, mode)
+    if not isinstance(scenario, AnyScenario):
+        raise InputError(f"{scenario.name} has no plant to put on topics: use `rl-control train`")
     policy = b""
     if isinstance(scenario, Scenario):
         policy = _deployable(options.policy, scenario) if options.policy else b""

@@ -20,10 +20,13 @@ class HomingSettings(Settings):
 
 
 class Homing:
-    """Applies the plant's homing input, and a little more for as long as dry friction holds a joint fast."""
+    """Applies the plant's homing input, and a little more for as long as dry friction holds a joint fast.
 
-    def __init__(self, plant: Plant, settings: HomingSettings, dt: float) -> None:
-        self._plant, self._settings, self._dt = plant, settings, dt
+    Given `held`, it only waits for an operator to hold the plant there.
+    """
+
+    def __init__(self, plant: Plant, settings: HomingSettings, dt: float, held: Array | None = None) -> None:
+        self._plant, self._settings, self._dt, self._held = plant, settings, dt, held
         self._channels = channels = plant.channels
         joints = len(channels.joints)
         self._tolerances = np.repeat([settings.position_tolerance, settings.velocity_tolerance], joints)
@@ -49,10 +52,12 @@ class Homing:
         return self._calm >= _SETTLED_FOR
 
     def act(self, state: Array) -> Array:
-        offset = self._channels.difference(state, np.zeros_like(state))
+        offset = self._channels.difference(state, np.zeros_like(state) if self._held is None else self._held)
         home = (np.abs(offset) <= self._tolerances).all()
         self._calm = self._calm + self._dt if home else 0.0
         self.elapsed += self._dt
+        if self._held is not None:
+            return self._plant.safe_input()
         limits = self._channels.input_limits
         share = self._ease * self._plant.homing_input(state) / limits
         stuck = (np.abs(state[self._driven]) < 0.02) & ~home

@@ -2,6 +2,7 @@
 
 from rl_control.control.experts import LocalExperts
 from rl_control.control.exploration import InputSequence
+from rl_control.control.network import NetworkPolicy
 from rl_control.control.policy import Policy
 from rl_control.control.rbf import RbfPolicy
 from rl_control.control.tracker import Tracker
@@ -9,5 +10,5 @@ from rl_control.core.artifacts import Artifact
 
 
 def policy_from(artifact: Artifact) -> Policy:
-    forms = Tracker, RbfPolicy, LocalExperts, InputSequence
+    forms = Tracker, RbfPolicy, NetworkPolicy, LocalExperts, InputSequence
     return artifact.build({form.kind: form.from_artifact for form in forms})

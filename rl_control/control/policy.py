@@ -21,6 +21,9 @@ class Policy(ABC):
     def reset(self) -> None:
         """Forget the past, before a new episode."""
 
+    def explore(self) -> None:  # noqa: B027
+        """Until the next `reset`, take the risks that its learner wants taken."""
+
     @property
     def lost(self) -> bool:
         """Whether it has given up on this episode. A trial then ends."""

@@ -62,11 +62,11 @@ class Artifact:
             raise InputError(f"not a complete {self.kind} ({error!r})") from None
 
 
-def load(path: str | Path, build: Callable[[Artifact], T]) -> T:
+def load(path: str | Path, build: Callable[[Artifact], T], most: int = MAX_BYTES) -> T:
     """Read a file, naming it in any error."""
     try:
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise InputError(f"larger than the limit of {MAX_BYTES // 2**20} MiB")
+        if Path(path).stat().st_size > most:
+            raise InputError(f"larger than the limit of {most // 2**20} MiB")
         return build(Artifact.from_bytes(Path(path).read_bytes()))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None

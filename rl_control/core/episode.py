@@ -36,6 +36,7 @@ class Episode:
     observed: (steps + 1, state), what the controller was shown at the time.
     recorded: whether it is from a user's recording, and so did not start at rest or pass through our estimator.
     noise: (state), the deviation that the user declared for each reading, where a learner is told it.
+    explorer: the id of the policy that explored in it, if one did. A learner is told only that of its latest policy.
     """
 
     states: Array
@@ -43,6 +44,7 @@ class Episode:
     observed: Array
     recorded: bool = False
     noise: Array | float = 0.0
+    explorer: str = ""
 
     @property
     def steps(self) -> int:

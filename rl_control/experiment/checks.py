@@ -1,17 +1,24 @@
 """Checks on a scenario's plant and task, beyond its settings."""
 
+from contextlib import closing
+
 import numpy as np
 
 from rl_control.core.errors import InputError, RunError
+from rl_control.experiment.env_scenario import EnvScenario
 from rl_control.experiment.lockstep import World
 from rl_control.experiment.mission import Mission
-from rl_control.experiment.scenario import AnyScenario, Scenario
+from rl_control.experiment.scenario import Runnable, Scenario
 
 _SPAN = 100_000_000  # ns
 
 
-def check_plant(scenario: AnyScenario, simulated: bool) -> None:
+def check_plant(scenario: Runnable, simulated: bool) -> None:
     """Exercise the equations as the learner and the simulator will, and name the first mistake."""
+    if isinstance(scenario, EnvScenario):
+        with closing(scenario.make_env()) as env:
+            scenario.problem(env)
+        return
     plant = scenario.plant
     if isinstance(scenario, Mission):
         _check_mission(scenario, simulated)

@@ -168,9 +168,12 @@ class Conductor:
 
     def _learn(self) -> None:
         books, policy = self._books, self._policy
-        if books.awaiting_policy and policy and policy.trials == books.wanted == self.model.trials:
-            if books.wanted:
-                books.accept_model(self.model)
+        if not (books.awaiting_policy and policy and policy.trials == books.wanted):
+            return
+        if not (books.wanted and books.scenario.needs_model):
+            books.accept_policy(policy)
+        elif self.model.trials == books.wanted:
+            books.accept_model(self.model)
             books.accept_policy(policy)
 
     def _dispatch(self) -> None:

@@ -28,6 +28,10 @@ class Configuration(ABC):
     @abstractmethod
     def build(cls: type[C], name: str, values: Mapping[str, Any]) -> C: ...
 
+    @abstractmethod
+    def outline(self) -> str:
+        """A few words on what it runs."""
+
     def changed(self: C, changes: Mapping[str, Any]) -> C:
         return self.build(self.name, self.values() | dict(changes))
 

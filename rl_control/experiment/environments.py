@@ -11,5 +11,7 @@ def make(scenario: str, settings: dict[str, Any] | None = None) -> PlantEnv:
     """`scenario` is a shipped name or a YAML path, and `settings` overrides it by dotted key."""
     loaded = load(scenario, settings)
     if not isinstance(loaded, Scenario):
-        raise InputError(f"{scenario} is for interval MPC, and has no Gymnasium environment")
+        raise InputError(
+            f"{scenario} is not for learning over trials on a plant, and so makes no Gymnasium environment"
+        )
     return PlantEnv(loaded.make_task(loaded.truth), loaded.sim)

@@ -34,7 +34,7 @@ def evaluate(scenario: Scenario, policy: Policy, starts: int = 50) -> Score:
     successes, costs = 0, []
     for index in range(starts):
         first = world.begin("evaluation", index)
-        runner, _, truth = run_trial(scenario, world, first, Trial(index, "learning", "", 2 * steps), policy)
+        runner, _, truth = run_trial(scenario, world, first, Trial(index, "evaluation", "", 2 * steps), policy)
         within_limits = (np.abs(truth[:, : len(task.channels.joints)]) <= task.channels.position_limits).all()
         successes += bool(runner.steps == 2 * steps and within_limits and task.succeeded(truth.T))
         costs.append(mean_cost(task.cost(truth[1 : steps + 1].T), steps, broken_off=True))

@@ -58,6 +58,9 @@ class Identification(Configuration):
         }
         return cls.validate(name, kept, kinds | plain)
 
+    def outline(self) -> str:
+        return f"for `fit`, in steps of {self.task.dt:g} s"
+
     def make_fitter(self) -> ModelFitter:
         fitter: ModelFitter = self.resolve("model", self.types["model"])(None, self.task.dt)
         fitter.plant = self.plant

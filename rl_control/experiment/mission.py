@@ -86,6 +86,9 @@ class Mission(Configuration):
         mission._check()
         return mission
 
+    def outline(self) -> str:
+        return f"one run of {self.task.steps} steps of {self.task.dt:g} s"
+
     def _check(self) -> None:
         plant, learner = self.plant, self.learner
         if not isinstance(plant, self.resolve("task", self.types["task"]).plant_type):

@@ -6,9 +6,10 @@ from typing import Protocol
 from rl_control.control.loading import policy_from
 from rl_control.core.artifacts import load
 from rl_control.core.errors import InputError
+from rl_control.experiment.env_scenario import EnvScenario
 from rl_control.experiment.mission import Mission
 from rl_control.experiment.run_folder import RunFolder
-from rl_control.experiment.scenario import AnyScenario
+from rl_control.experiment.scenario import Runnable
 
 
 class Result(Protocol):
@@ -18,18 +19,22 @@ class Result(Protocol):
     def good(self) -> bool: ...
 
 
-def train(folder: RunFolder, scenario: AnyScenario, say: Callable[[str], object]) -> None:
+def train(folder: RunFolder, scenario: Runnable, say: Callable[[str], object]) -> None:
     """Carry out the folder's run, whose outcome is then in its summary."""
     if isinstance(scenario, Mission):
         from rl_control.experiment import mission_loop
 
         return mission_loop.carry_out(folder, scenario, say)
+    if isinstance(scenario, EnvScenario):
+        from rl_control.experiment import env_loop
+
+        return env_loop.train(folder, scenario, say)
     from rl_control.experiment import training
 
     return training.train(folder, say)
 
 
-def evaluate(folder: RunFolder, scenario: AnyScenario, starts: int) -> Result:
+def evaluate(folder: RunFolder, scenario: Runnable, starts: int) -> Result:
     """Score what the run has learned, on fresh starts."""
     if isinstance(scenario, Mission):
         from rl_control.experiment import mission_loop
@@ -37,6 +42,10 @@ def evaluate(folder: RunFolder, scenario: AnyScenario, starts: int) -> Result:
         return mission_loop.evaluate(scenario, starts)
     if not folder.policy.exists():
         raise InputError(f"{folder.path} holds no policy: the run ended before it had learned one")
+    if isinstance(scenario, EnvScenario):
+        from rl_control.experiment import env_loop
+
+        return env_loop.evaluate(folder, scenario, starts)
     from rl_control.experiment import evaluation
 
     return evaluation.evaluate(scenario, load(folder.policy, policy_from), starts)

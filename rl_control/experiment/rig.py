@@ -73,7 +73,7 @@ class Driver:
             return self._safe
         if self._runner and not 0 < stamp - self._previous <= self._longest:
             self._finish(self._before_previous, self._previous)
-        if self._homes and self._runner and self._runner.trial.kind == "deployment" and self._runner.policy.lost:
+        if self._homes and self._runner and self._runner.trial.kind == "deployment" and self._fallen(state):
             self._runner, self._homing = None, self._new_homing()
         if not self._runner and self.can_run and self._at_start():
             assert self._order
@@ -91,11 +91,17 @@ class Driver:
             self._finish(self._previous, stamp)
         return self._home(state) if self._homes else None
 
+    def _fallen(self, state: Array) -> bool:
+        assert self._runner
+        return self._runner.policy.lost or bool(self._task.held_start is not None and self._task.forfeited(state))
+
     def _at_start(self) -> bool:
         """Signs are unproven before the wiring check, and a deployed policy runs from arming, so neither is homed.
         One that has fallen is."""
         assert self._order
         if not self._homes or self._order.kind == "check" or (self._order.kind == "deployment" and not self._homing):
+            return True
+        if self._order.kind == "parking" and self._task.held_start is not None:
             return True
         self._homing = self._homing or self._new_homing()
         return self._homing.settled
@@ -113,13 +119,12 @@ class Driver:
     def _home(self, state: Array) -> Array:
         if self._homing and self._homing.elapsed > self._scenario.homing.timeout:
             where = dict(zip(self._task.channels.state_names, state.round(3).tolist(), strict=True))
-            self._tell(
-                Progress(0, 0, problem=f"the plant did not come to rest within homing.timeout: it is at {where}")
-            )
+            failure = "did not come to rest" if self._task.held_start is None else "was not held at its start"
+            self._tell(Progress(0, 0, problem=f"the plant {failure} within homing.timeout: it is at {where}"))
             self._homing = self._order = None
         if self._homing and self._homing.settled and not self._order:
             self._homing = None
         return self._homing.act(state) if self._homing else self._safe
 
     def _new_homing(self) -> Homing:
-        return Homing(self._scenario.plant, self._scenario.homing, self._scenario.task.dt)
+        return Homing(self._scenario.plant, self._scenario.homing, self._scenario.task.dt, self._task.held_start)

@@ -15,7 +15,8 @@ from rl_control.core import artifacts
 from rl_control.core.errors import InputError
 from rl_control.core.files import write_atomically
 from rl_control.experiment import parameter_file
-from rl_control.experiment.scenario import AnyScenario, Fittable, Scenario, build, load
+from rl_control.experiment.env_scenario import EnvScenario
+from rl_control.experiment.scenario import Fittable, Runnable, Scenario, build, load
 from rl_control.experiment.tracks import Track
 from rl_control.experiment.trial import TrialRecord
 
@@ -23,6 +24,7 @@ FORMAT_VERSION = 1
 _FREE_ON_RESUMING = (
     "guard.",
     "homing.",
+    "env.threshold.",
     "experiment.record.",
     "robot.state_topic.",
     "robot.command_topic.",
@@ -41,11 +43,12 @@ class RunFolder:
             path / "model.safetensors",
         )
         self.source = path / "scenario.yaml"
+        self.checkpoint, self.history = path / "checkpoint.safetensors", path / "history.safetensors"
         self.bag, self.report = path / "bag", path / "report.html"
         self._summary, self._trials = path / "summary.json", path / "trials"
 
     @classmethod
-    def create(cls, path: Path | None, scenario: AnyScenario | Fittable, mode: str) -> "RunFolder":
+    def create(cls, path: Path | None, scenario: Runnable | Fittable, mode: str) -> "RunFolder":
         """A new folder; by default runs/<scenario>-<time>. One that holds anything is refused."""
         stem = f"runs/{scenario.name}-{time.strftime('%Y%m%d-%H%M%S')}"
         for attempt in count(1):
@@ -102,16 +105,16 @@ class RunFolder:
     def _save_summary(self, summary: dict[str, Any]) -> None:
         write_atomically(self._summary, json.dumps(summary, indent=2).encode() + b"\n")
 
-    def scenario(self, overrides: Mapping[str, Any] | None = None) -> AnyScenario:
+    def scenario(self, overrides: Mapping[str, Any] | None = None) -> Runnable:
         if (summary := self.summary())["mode"] == "fit":
             raise InputError(f"{self.path} is a fit, which has a model but no policy or trials")
         return build(summary["scenario"], parameter_file.read(self.params) | dict(overrides or {}))
 
-    def resumed_scenario(self, named: str | None, overrides: Mapping[str, Any], mode: str) -> Scenario:
+    def resumed_scenario(self, named: str | None, overrides: Mapping[str, Any], mode: str) -> Scenario | EnvScenario:
         """The saved scenario with `overrides`, if they and the mode suit the trials already made."""
         summary, saved = self.summary(), self.scenario()
-        if not isinstance(saved, Scenario):
-            raise InputError(f"{self.path} is one trajectory under interval MPC, with nothing to resume: run it again")
+        if not isinstance(saved, Scenario | EnvScenario):
+            raise InputError(f"{self.path} is a run of {saved.types['learner']}, with nothing to resume: run it again")
         if named and self.source.exists():  # what has been edited in the file since then counts as an override
             then = load(self.source).values()
             overrides = {key: value for key, value in load(named).values().items() if value != then.get(key)} | dict(
@@ -125,7 +128,7 @@ class RunFolder:
         scenario, before = saved.changed(overrides), saved.values()
         for entry in scenario.declarations():
             if (
-                entry.value != before[entry.key]
+                entry.value != before.get(entry.key)
                 and not entry.live
                 and not f"{entry.key}.".startswith(_FREE_ON_RESUMING)
             ):
@@ -133,12 +136,12 @@ class RunFolder:
         self.trials()
         return scenario
 
-    def reopen(self, scenario: Scenario) -> None:
+    def reopen(self, scenario: Runnable | Fittable) -> None:
         """Carry on, under what may be changed settings."""
-        self.record_changes(scenario, len(self.trials()))
+        self.record_changes(scenario, self.summary().get("episodes", len(self.trials())))
         self.update_summary(status="running", reason="", solved=False)
 
-    def record_changes(self, scenario: Scenario, trials: int) -> list[dict[str, Any]]:
+    def record_changes(self, scenario: Runnable | Fittable, trials: int) -> list[dict[str, Any]]:
         """Make `scenario` the run's own, and return all changes so far."""
         before = self.scenario().values()
         changes: list[dict[str, Any]] = self.summary()["changes"] + [
@@ -162,7 +165,7 @@ class RunFolder:
         except Timeout:
             raise InputError(f"{self.path} is in use by a run that is still going") from None
 
-    def save_scenario(self, scenario: AnyScenario | Fittable) -> None:
+    def save_scenario(self, scenario: Runnable | Fittable) -> None:
         write_atomically(self.params, parameter_file.dump(scenario.values()))
 
     def track(self, name: str) -> Track:

@@ -18,10 +18,12 @@ from rl_control.estimation.estimator import EstimatorSettings
 from rl_control.experiment import parameter_file
 from rl_control.experiment.catalogue import shipped
 from rl_control.experiment.configuration import Configuration
+from rl_control.experiment.env_scenario import EnvScenario
 from rl_control.experiment.identification import Identification
 from rl_control.experiment.mission import Mission
 from rl_control.experiment.settings import ExperimentSettings, RobotSettings
 from rl_control.learners.base import Learner
+from rl_control.learners.model_free import learner as model_free
 from rl_control.models.base import ModelFitter
 from rl_control.plants.affine import AffinePlant
 from rl_control.plants.base import Plant
@@ -53,12 +55,15 @@ class Scenario(Configuration):
                 "pendubot": "rl_control.plants.pendubot:Pendubot",
             },
         ),
-        "task": (Task, {"swing_up": "rl_control.tasks.swing_up:SwingUp"}),
+        "task": (
+            Task,
+            {"swing_up": "rl_control.tasks.swing_up:SwingUp", "balance": "rl_control.tasks.balance:Balance"},
+        ),
         "model": (
             ModelFitter,
             {"gp": "rl_control.models.gp:GpFitter", "pinn": "rl_control.models.pinn.fitter:PinnFitter"},
         ),
-        "learner": (Learner, {"pilco": "rl_control.learners.pilco.learner:Pilco"}),
+        "learner": (Learner, {"pilco": "rl_control.learners.pilco.learner:Pilco", **model_free.TYPES}),
     }
     PLAIN = *_PLAIN, "data"
     TRUTHS: ClassVar[dict[str, tuple[str, str]]] = {"plant": ("truth", "plant")}
@@ -86,6 +91,13 @@ class Scenario(Configuration):
         if defaults := {f"model.{key}": preferred[key] for key in preferred if key in kinds["model"].model_fields}:
             scenario = cls.validate(name, {**defaults, **values}, kinds)
         return replace(scenario, robot=scenario.robot.completed(scenario.plant.channels))
+
+    def outline(self) -> str:
+        return f"trials of {self.task.steps} steps of {self.task.dt:g} s"
+
+    @property
+    def needs_model(self) -> bool:
+        return bool(self.resolve("learner", self.types["learner"]).needs_model)
 
     def make_task(self, plant: Plant | None = None) -> Task:
         task: Task = self.resolve("task", self.types["task"])(self.task, plant or self.plant)
@@ -131,6 +143,8 @@ class Scenario(Configuration):
 
 
 AnyScenario = Scenario | Mission
+"""Those with a plant, which run over ROS too."""
+Runnable = AnyScenario | EnvScenario
 Fittable = Scenario | Identification
 
 
@@ -150,13 +164,15 @@ def values_of(source: str | Path, overrides: Mapping[str, Any] | None) -> tuple[
     return path.stem, values | dict(overrides or {})
 
 
-def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> AnyScenario:
+def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Runnable:
     return build(*values_of(source, overrides))
 
 
 def load_for_fitting(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Fittable:
     """A GP gives way to a physics-informed model, which has constants to tell, unless it is asked for by name."""
     name, values = values_of(source, overrides)
+    if _plantless(values):
+        raise InputError(f"{name} has no plant, so there is no model to fit")
     if _is_affine(values):
         return Identification.build(name, values)
     by_name = "model.mean" in values or "model.kernel" in values or "model.type" in (overrides or {})
@@ -168,8 +184,10 @@ def load_for_fitting(source: str | Path, overrides: Mapping[str, Any] | None = N
     return Scenario.build(name, values)
 
 
-def build(name: str, values: Mapping[str, Any]) -> AnyScenario:
-    """The plant decides which kind of scenario it is."""
+def build(name: str, values: Mapping[str, Any]) -> Runnable:
+    """An environment, or else the plant, decides which kind of scenario it is."""
+    if plantless := _plantless(values):
+        return plantless.build(name, values)
     if only_fits(values):
         raise InputError("model.type: with this plant, pinn is only for `fit`; interval MPC controls by an inclusion")
     if _is_affine(values):
@@ -177,6 +195,11 @@ def build(name: str, values: Mapping[str, Any]) -> AnyScenario:
     scenario = Scenario.build(name, values)
     scenario.check_learner()  # not in Scenario.build, which also serves fits, and they use no learner
     return scenario
+
+
+def _plantless(values: Mapping[str, Any]) -> type[EnvScenario] | None:
+    sections = {key.partition(".")[0] for key in values}
+    return EnvScenario if "env" in sections else None
 
 
 def only_fits(values: Mapping[str, Any]) -> bool:

@@ -37,7 +37,7 @@ class Supervision:
 
     @property
     def episodes(self) -> list[Episode]:
-        return [record.episode for record in self.records]
+        return [record.experience for record in self.records]
 
     @property
     def wanted(self) -> int:

@@ -1,5 +1,6 @@
 """The whole experiment in one process, with no ROS."""
 
+import time
 from collections.abc import Callable
 
 from rl_control.control.loading import policy_from
@@ -16,12 +17,13 @@ def train(folder: RunFolder, say: Callable[[str], object] = print) -> None:
     scenario = supervision.scenario
     world, models, policies = World(scenario), ModelStage(scenario), PolicyStage(scenario, scenario.task.dt)
     policies.last = supervision.policy.data if supervision.policy else b""
-    models.prepare()
+    if scenario.needs_model:
+        models.prepare()
     policies.prepare()
     while True:
         if supervision.awaiting_policy:
             episodes, model = supervision.episodes[: supervision.wanted], b""
-            if episodes:
+            if episodes and scenario.needs_model:
                 update = models.update(episodes, scenario)
                 supervision.accept_model(update)
                 model = update.data
@@ -30,11 +32,13 @@ def train(folder: RunFolder, say: Callable[[str], object] = print) -> None:
         if trial is None:
             return supervision.conclude()
         assert supervision.policy
-        first = world.begin("trial", trial.index)
+        started, first = time.process_time(), world.begin("trial", trial.index)
         runner, log, _ = run_trial(
             scenario, world, first, trial, policy_from(Artifact.from_bytes(supervision.policy.data))
         )
         require_progress(runner.steps)
         episode = log.episode(first.stamp, runner.steps, scenario.task.dt, scenario.plant.channels, scenario.estimator)
+        if not scenario.needs_model:  # a model-free learner is charged for its whole loop
+            supervision.summary["compute_s"] += time.process_time() - started
         supervision.spend(episode.steps * scenario.task.dt)
         supervision.record(trial, runner.outcome, episode)

@@ -1,7 +1,7 @@
 """One trial: its order, running it a step at a time, and its record."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from rl_control.control.policy import Policy
@@ -10,7 +10,7 @@ from rl_control.core.artifacts import Artifact
 from rl_control.core.episode import Episode
 from rl_control.tasks.base import NEARLY, Task
 
-Kind = Literal["check", "exploration", "learning", "test", "parking", "deployment", "recording"]
+Kind = Literal["check", "exploration", "learning", "test", "evaluation", "parking", "deployment", "recording"]
 Outcome = Literal["reached", "missed", "passed", "failed", "cut short", "read"]
 
 
@@ -30,15 +30,16 @@ class TrialRunner:
 
     def __init__(self, trial: Trial, policy: Policy, task: Task) -> None:
         self.trial, self.policy, self._task = trial, policy, task
-        self._limits = task.channels.position_limits.tolist()
         self.steps = 0
         self.outcome: Outcome = "cut short"
         policy.reset()
+        if trial.kind in ("exploration", "learning"):
+            policy.explore()
 
     def step(self, state: Array, missed: int = 0) -> Array | None:
         """The input for this step, or None once the trial is over. `missed` ticks have gone by since the last."""
         trial = self.trial
-        if any(abs(position) > limit for position, limit in zip(state.tolist(), self._limits, strict=False)):
+        if trial.kind != "check" and self._task.forfeited(state):
             return None
         if self.policy.lost and trial.kind != "deployment":
             self.outcome = "failed" if trial.kind == "test" else "missed"
@@ -71,6 +72,11 @@ class TrialRecord:
     forecast: Array | None
 
     kind = "trial/record"
+
+    @property
+    def experience(self) -> Episode:
+        """The episode, as learners get it."""
+        return replace(self.episode, explorer=self.trial.policy_id if self.trial.kind == "learning" else "")
 
     def facts(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name not in ("trial", "episode", "forecast")}

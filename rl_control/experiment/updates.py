@@ -39,6 +39,12 @@ def _attempt(work: Callable[[], Artifact], fallback: Callable[[], bytes], trials
         return Update(data, trials, time.process_time() - started, error)
 
 
+def _model(data: bytes) -> object:
+    from rl_control.models.loading import model_from
+
+    return model_from(Artifact.from_bytes(data))
+
+
 class ModelStage:
     def __init__(self, scenario: Scenario) -> None:
         self._fitter, self._last = scenario.make_fitter(), b""
@@ -63,14 +69,15 @@ class PolicyStage:
         self.last = b""
 
     def prepare(self) -> None:
-        from rl_control.models import loading  # noqa: F401
-
+        if self._learner.needs_model:
+            from rl_control.models import loading  # noqa: F401
         self._learner.prepare()
 
     def update(self, episodes: Sequence[Episode], model: bytes, scenario: Scenario) -> Update:
         noise = scenario.estimator.per_joint(scenario.plant.channels)[0].ravel()
+        latest, informed = Update(self.last, 0).id, bool(model if self._learner.needs_model else episodes)
         for episode in episodes[self._observed :]:
-            self._learner.observe(replace(episode, noise=noise))
+            self._learner.observe(replace(episode, noise=noise, explorer=latest if episode.explorer == latest else ""))
         self._observed = len(episodes)
         task, rng = scenario.make_task(), stream(scenario.experiment.seed, "policy", len(episodes))
 
@@ -78,14 +85,12 @@ class PolicyStage:
             return self._learner.explore(task, scenario.learner, rng).to_artifact()
 
         def improve() -> Artifact:
-            from rl_control.models.loading import model_from
-
             previous = Proposal.from_artifact(Artifact.from_bytes(self.last)).policy if self.last else None
-            fitted = model_from(Artifact.from_bytes(model))
+            fitted = _model(model) if model else None
             artifact = self._learner.update(fitted, previous, task, self._envelope, scenario.learner, rng).to_artifact()
             return replace(artifact, manifest=artifact.manifest | {"plant": scenario.identity()})
 
-        update = _attempt(improve if model else explore, lambda: self.last or explore().to_bytes(), len(episodes))
-        if model and not update.error:
+        update = _attempt(improve if informed else explore, lambda: self.last or explore().to_bytes(), len(episodes))
+        if informed and not update.error:
             self.last = update.data
         return update

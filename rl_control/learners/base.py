@@ -13,7 +13,6 @@ from rl_control.core.arrays import Array
 from rl_control.core.artifacts import Artifact
 from rl_control.core.episode import Episode
 from rl_control.core.settings import Settings
-from rl_control.models.base import Model
 from rl_control.tasks.base import Task
 
 
@@ -53,6 +52,8 @@ class Learner(ABC):
     """What `learner.type` names. The task and settings come with each call, because they can change live."""
 
     settings_type: ClassVar[type[Settings]]
+    needs_model: ClassVar[bool] = True
+    """If not, none is fitted, and `update` gets None."""
 
     @classmethod
     def model_defaults(cls, settings: Any) -> dict[str, Any]:
@@ -72,16 +73,17 @@ class Learner(ABC):
 
     @abstractmethod
     def explore(self, task: Task, settings: Any, rng: np.random.Generator) -> Proposal:
-        """What to try when there is no model."""
+        """What to try when there is no model, or no trial, to go on."""
 
     @abstractmethod
     def update(
         self,
-        model: Model,
+        model: Any,
         previous: Policy | None,
         task: Task,
         envelope: Envelope,
         settings: Any,
         rng: np.random.Generator,
     ) -> Proposal:
-        """A better policy than `previous`, which it leaves unchanged. Outside `envelope`, the guard takes over."""
+        """A better policy than `previous`, which it leaves unchanged, given the `Model`. Outside `envelope`, the guard
+        takes over."""

@@ -9,22 +9,25 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rl_control.core.channels import Space
 from rl_control.core.files import write_atomically
+from rl_control.experiment.env_scenario import EnvScenario
 from rl_control.experiment.identification import Identification
 from rl_control.experiment.run_folder import RunFolder
-from rl_control.experiment.scenario import AnyScenario, Fittable, Scenario, load_for_fitting
-from rl_control.report import fit_plots, mission_plots, plots
+from rl_control.experiment.scenario import Fittable, Runnable, Scenario, load_for_fitting
+from rl_control.report import env_page, fit_plots, mission_plots, plots
 from rl_control.report.replay import replay
 
 
-def scenario_of(folder: RunFolder, overrides: Mapping[str, Any] | None = None) -> AnyScenario | Fittable:
+def scenario_of(folder: RunFolder, overrides: Mapping[str, Any] | None = None) -> Runnable | Fittable:
     return (
         load_for_fitting(folder.params, overrides) if folder.summary()["mode"] == "fit" else folder.scenario(overrides)
     )
 
 
-def write_report(folder: RunFolder, path: Path, scenario: AnyScenario | Fittable | None = None) -> None:
+def write_report(folder: RunFolder, path: Path, scenario: Runnable | Fittable | None = None) -> None:
     scenario, summary = scenario or scenario_of(folder), folder.summary()
-    if summary["mode"] == "fit" or isinstance(scenario, Identification):
+    if isinstance(scenario, EnvScenario):
+        template, (figures, scene) = "env.html.j2", env_page.contents(folder, scenario)
+    elif summary["mode"] == "fit" or isinstance(scenario, Identification):
         template, (figures, scene) = "fit.html.j2", _fit(folder, scenario.plant.space, scenario.task.dt)
     elif isinstance(scenario, Scenario):
         template, (figures, scene) = "trials.html.j2", _trials(folder, scenario)

@@ -11,6 +11,7 @@ from rl_control.experiment.scenario import Scenario
 from rl_control.experiment.trial import TrialRecord
 
 _GLIMPSE = 5.0  # s of a recording that are shown
+_MOST_CLIPS = 30  # spread evenly from the first trial to the last
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,14 @@ class Replay:
 
 
 def replay(scenario: Scenario, records: Sequence[TrialRecord]) -> Replay:
-    plant, dt, clips, experience = scenario.plant, scenario.task.dt, [], 0.0
-    for record in records:
+    plant, dt, clips = scenario.plant, scenario.task.dt, []
+    experience = dt * np.cumsum([0, *(record.episode.steps for record in records)])
+    for index in np.unique(np.linspace(0, len(records) - 1, min(len(records), _MOST_CLIPS)).round().astype(int)):
+        record = records[index]
         states = record.episode.states[: round(_GLIMPSE / dt) if record.episode.recorded else None]
         points = np.array([np.broadcast_arrays(*point) for point in plant.skeleton(states.T, np)])
-        title = f"Trial {record.trial.index + 1}, {record.trial.kind}, after {experience:.3g} s"
+        title = f"Trial {record.trial.index + 1}, {record.trial.kind}, after {experience[index]:.3g} s"
         clips.append(Clip(title, points.transpose(2, 0, 1)))
-        experience += record.episode.steps * dt
     goal = np.array(plant.skeleton(scenario.make_task().target.tolist(), math))
     first = plant.channels.joints[0]
     track = 0.0 if first.angular else first.limit if math.isfinite(first.limit) else None

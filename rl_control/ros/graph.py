@@ -93,6 +93,8 @@ def topics(scenario: AnyScenario, mode: Mode) -> dict[str, Topic]:
     table = {topic.name: topic for topic in (*inputs, Topic("sim/truth", inputs[0].type), *own, *_SHARED)}
     if mode == "lockstep" and "state/between_steps" in table:
         table["state/between_steps"] = replace(table["state/between_steps"], readers=())
+    if mode == "realtime" and "trial/progress" in table:
+        table["trial/progress"] = replace(table["trial/progress"], readers=("supervisor", "simulator"))
     if mode == "robot":
         del table["sim/truth"]
         table[inputs[0].name] = replace(inputs[0], name=scenario.robot.state_topic, reliable=False)
@@ -112,7 +114,8 @@ def nodes(scenario: AnyScenario, mode: Mode, deploying: bool) -> list[str]:
         "recorder": not scenario.experiment.record,
         "policy_runner": mission,
         "interval_mpc": not mission,
-        **dict.fromkeys(LEARNERS, deploying or mission),
+        "policy_optimizer": deploying or mission,
+        "model_learner": deploying or isinstance(scenario, Mission) or not scenario.needs_model,
     }
     return [name for name in NODES if not absent.get(name)]
 

@@ -15,11 +15,11 @@ class PlantEnv(gymnasium.Env[Array, Array]):
     """Observations are the sensor's readings, with angles wrapped. Actions are shares of the input limits.
 
     The reward is 1 minus the task's cost of the reading. An episode is truncated at the task's horizon, and
-    terminated when a joint passes its limit.
+    terminated when the task is forfeited, as by a joint past its limit.
     """
 
     def __init__(self, task: Task, settings: SimSettings) -> None:
-        self._task, self._channels = task, task.channels
+        self._task, self._channels, self.dt = task, task.channels, task.settings.dt
         self._simulator = Simulator(task.plant, settings, task.settings.dt)
         self._size = self._channels.size if settings.sensor.velocities else len(self._channels.joints)
         high = np.full(self._channels.size, np.finfo(np.float32).max, np.float32)
@@ -37,7 +37,7 @@ class PlantEnv(gymnasium.Env[Array, Array]):
         reading = self._simulator.step(np.asarray(action, float).reshape(-1) * self._channels.input_limits)[-1]
         self._steps += 1
         positions = reading.values[: len(self._channels.joints)]
-        beyond = bool((np.abs(positions) > self._channels.position_limits).any())
+        beyond = bool(self._task.forfeited(positions))
         reward = 1 - float(self._task.cost(positions))
         return self._observation(reading), reward, beyond, self._steps >= self._task.settings.steps, {}
 

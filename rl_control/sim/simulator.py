@@ -75,6 +75,10 @@ class Simulator:
         self.state, self.stamp = self._flow(self.state, effort, until - self.stamp), until
         return self._measure()
 
+    def hold(self, state: Array, until: int) -> Measurement:
+        """As an operator's hand would."""
+        return self.reset(state, until, self._rng)
+
     def _flow(self, state: Array, effort: Array, span: int) -> Array:
         return integrate(
             lambda point: self._plant.vector_field(point, effort), state, span / SECOND, self._settings.max_step

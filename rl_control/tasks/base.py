@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import model_validator
 
-from rl_control.core.arrays import Array
+from rl_control.core.arrays import Array, column
 from rl_control.core.settings import Settings, setting
 from rl_control.plants.base import Plant
 
@@ -49,6 +49,16 @@ class Task(ABC):
     @abstractmethod
     def target(self) -> Array:
         """The state to reach and keep."""
+
+    @property
+    def held_start(self) -> Array | None:
+        """Where an operator must hold a real plant before a trial; None if it starts at rest, and so can be homed."""
+        return None
+
+    def forfeited(self, states: Array) -> Array:
+        """Whether a trial cannot go on from these states."""
+        positions = states[: len(self.channels.joints)]
+        return (np.abs(positions) > column(self.channels.position_limits, positions)).any(axis=0)
 
     @abstractmethod
     def starts(self, count: int, rng: np.random.Generator) -> Array:

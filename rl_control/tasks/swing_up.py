@@ -46,8 +46,11 @@ class SwingUp(Task):
         squared_distance = (forward - goal_forward) ** 2 + (up - goal_up) ** 2
         return 1 - xp.exp(-squared_distance / (2 * self.settings.cost_width**2))
 
+    def leans(self, states: Array) -> Array:
+        """Each link's angle from upright."""
+        return wrap(np.cumsum(states[self.channels.angles], axis=0) - np.pi)
+
     def in_goal(self, states: Array, slack: float = 1.0) -> Array:
         sliders = [index for index, joint in enumerate(self.channels.joints) if not joint.angular]
-        lean = wrap(np.cumsum(states[self.channels.angles], axis=0) - np.pi)
-        upright = (np.abs(lean) <= slack * self.settings.angle_tolerance).all(axis=0)
+        upright = (np.abs(self.leans(states)) <= slack * self.settings.angle_tolerance).all(axis=0)
         return np.asarray(upright & (np.abs(states[sliders]) <= slack * self.settings.position_tolerance).all(axis=0))

@@ -17,6 +17,7 @@ class PolicyOptimizerNode(LearningNode):
     def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario) -> None:
         super().__init__(name, plan, scenario, "policy")
         self._stage, self._model = PolicyStage(scenario, self.watch_period), Update(b"", 0)
+        self._latest = 0
         self.listen("model", self._on_model)
         self.listen("policy", self._on_policy)
         self.begin(self._stage.prepare)
@@ -27,11 +28,13 @@ class PolicyOptimizerNode(LearningNode):
     def _on_policy(self, message: UInt8MultiArray) -> None:
         """A resumed run's supervisor offers the policy that was saved."""
         update = unpack_update(message)
-        if update.trials and not update.error:
-            self._stage.last = self._stage.last or update.data
+        if update.trials > self._latest and not update.error:
+            self._stage.last, self._latest = update.data, update.trials
 
     def task_for(self, episodes: list[Episode]) -> Callable[[], Update] | None:
-        if self._model.trials != len(episodes):
+        if self.resumed_from is None or not self.resumed_from <= self._latest <= len(episodes):
+            return None
+        if self.scenario.needs_model and self._model.trials != len(episodes):
             return None
         return partial(self._stage.update, episodes, self._model.data, self.scenario)
 

@@ -37,7 +37,9 @@ class SimulatorNode(GraphNode):
             self._simulator.stamp = self._now()
             self._sample_period = nanoseconds(scenario.task.dt) // self._simulator.samples_per_step
             self.listen("commands", self._on_command)
-            self._next_sample = self._now()
+            self._next_sample, self._start = self._now(), scenario.make_task().held_start
+            self._held = self._start
+            self.listen("trial/progress", self._on_progress)
 
     def housekeep(self, now: float) -> None:
         super().housekeep(now)
@@ -54,8 +56,17 @@ class SimulatorNode(GraphNode):
                 self._publish(self._simulator.advance(self._effort, until))
 
     def _on_command(self, message: Float64MultiArray) -> None:
-        self._simulator.advance(self._effort, self._now())
+        self._advance(self._now())
         self._effort = np.array(message.data)
+
+    def _on_progress(self, message: String) -> None:
+        """Where a task needs an operator, this is one: it holds the plant at the start until a trial begins."""
+        self._held = self._start if unpack_json(message)["outcome"] else None
+
+    def _advance(self, until: int) -> Measurement:
+        if self._held is None:
+            return self._simulator.advance(self._effort, until)
+        return self._simulator.hold(self._held, until)
 
     def receive(self) -> None:
         if self.lockstep:
@@ -63,7 +74,7 @@ class SimulatorNode(GraphNode):
         self.inbox.deliver(min(self.poll_period, (self._next_sample - self._now()) / SECOND))
         if (now := self._now()) >= self._next_sample:
             self._next_sample += self._sample_period * (1 + (now - self._next_sample) // self._sample_period)
-            reading = self._simulator.advance(self._effort, now)
+            reading = self._advance(now)
             if self.connected:
                 self._publish(reading)
 

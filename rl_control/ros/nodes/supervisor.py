@@ -37,6 +37,7 @@ class SupervisorNode(Coordinator):
         self._books = Supervision(RunFolder(Path(plan.folder)), self.say)
         self._conductor = Conductor(self._books, self, plan.mode, plan.deploying)
         self._drawing, self._drawn = Drawing(scenario.make_task()), 0
+        self._resumed_from = self._books.policy.trials if self._books.policy else 0
         self._announced: dict[str, Any] = {}
         self.listen("samples", self._on_samples)
         self.listen("applied", self._on_applied)
@@ -117,6 +118,7 @@ class SupervisorNode(Coordinator):
 
     def _announce_run(self) -> None:
         news = {"id": self._books.summary["id"], "over": self.done, "signs_proven": self._conductor.signs_proven}
+        news["resumed_from"] = self._resumed_from
         if news != self._announced:
             self._announced = news
             self._runs(messages.pack_json(news))

@@ -1,0 +1,230 @@
+"""Training on a Gymnasium environment: rounds of play and learning, and tests that end as soon as they fail."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rl_control.control.network import EnvPolicy
+from rl_control.core import artifacts
+from rl_control.core.artifacts import Artifact
+from rl_control.core.errors import InputError, RunError
+from rl_control.core.files import write_atomically
+from rl_control.core.seeds import stream
+from rl_control.experiment.env_history import History, Play
+from rl_control.experiment.env_scenario import EnvScenario, period
+from rl_control.experiment.players import Player, first_observation
+from rl_control.experiment.run_folder import RunFolder
+from rl_control.learners.model_free.experience import Transitions
+from rl_control.learners.model_free.learner import MAX_MEMORY
+
+_CHECKPOINT = "environment/checkpoint"
+_SAVE_EVERY, _SAY_EVERY = 20.0, 2.0  # s
+_MARGIN = 2.5  # standard errors by which a test must clear the threshold, so that fresh episodes will too
+
+
+def examine(episode: Callable[[], Play], threshold: float, count: int) -> tuple[list[Play], bool]:
+    """The episodes played, and whether they passed. It stops once their mean return is below `threshold`."""
+    plays, total = [], 0.0
+    while len(plays) < count and total >= threshold * len(plays):
+        plays.append(episode())
+        total += plays[-1].total
+    returns = [play.total for play in plays]
+    return plays, bool(len(plays) == count and np.mean(returns) - _MARGIN * np.std(returns) / count**0.5 >= threshold)
+
+
+@dataclass
+class Books:
+    """`best` ranks the saved policy: how many episodes its test lasted, and their mean return."""
+
+    trained: int = 0
+    failed: int = 0
+    validated: int = 0
+    tested_at: int = 0
+    compute_s: float = 0.0
+    testing_s: float = 0.0
+    best: tuple[float, ...] = ()
+
+
+class Training:
+    """Carries on from the folder's checkpoint, if it has one, with new episodes."""
+
+    def __init__(self, folder: RunFolder, scenario: EnvScenario, stack: ExitStack) -> None:
+        self._folder, self._scenario = folder, scenario
+        envs = [stack.enter_context(closing(scenario.make_env())) for _ in range(scenario.env.copies + 1)]
+        problem, seed = scenario.problem(envs[0]), scenario.experiment.seed
+        self.threshold, self._dt, self._first = scenario.threshold(envs[0]), period(envs[0]), first_observation(envs[0])
+        self.agent = scenario.learner_type.agent_type()(problem, scenario.learner, stream(seed, "network"))
+        self.books, self.history = Books(), History()
+        if folder.checkpoint.exists():
+            artifacts.load(folder.checkpoint, lambda found: found.build({_CHECKPOINT: self._restore}), 2 * MAX_MEMORY)
+        self._rng, self._clock = stream(seed, "learning", self.steps), time.process_time()
+        self._tester, *self._players = (
+            Player(env, problem, stream(seed, f"starts {index}", self.steps)) for index, env in enumerate(envs)
+        )
+
+    @property
+    def steps(self) -> int:
+        return self.books.trained + self.books.failed
+
+    @property
+    def exhausted(self) -> str:
+        """The budget that is used up, if one is."""
+        limits = self._scenario.experiment
+        if self.steps >= limits.max_steps:
+            return f"experiment.max_steps ({limits.max_steps}) is used up"
+        return f"experiment.max_episodes ({limits.max_episodes}) is used up" * (
+            self.agent.episodes >= limits.max_episodes
+        )
+
+    def play_round(self) -> None:
+        settings, limits, agent = self._scenario.learner, self._scenario.experiment, self.agent
+        actor, parts, episodes = agent.actor(settings), [], 0
+        share = -(-settings.train_every // len(self._players))
+        for player in self._players:
+            count, most = min(share, limits.max_steps - self.steps), limits.max_episodes - agent.episodes - episodes
+            if count < 1 or most < 1:
+                break
+            results = [player.collect(actor, actor.noise(count, self._rng), most)]
+            if agent.whole_episodes and not results[0][0].cut[-1]:
+                results.append(player.finish(actor, self._rng))
+            for steps, ended in results:
+                for play, row in zip(ended, np.flatnonzero(steps.cut) if ended else (), strict=True):
+                    self.history.add(play, self.steps + int(row) + 1)
+                self.books.trained, episodes = self.books.trained + len(steps.cut), episodes + len(ended)
+                parts.append(steps)
+            if len(self._players) > 1:
+                parts[-1].cut[-1] = 1
+        agent.learn(parts[0] if len(parts) == 1 else Transitions.joined(parts), episodes, settings, self._rng)
+
+    def passes(self) -> bool:
+        """Test the policy, if that is due. One that does best so far is saved."""
+        books, limits = self.books, self._scenario.experiment
+        due = books.trained - books.tested_at >= limits.test_every or self.exhausted
+        if self.threshold is None or not (limits.test_every and due and self.agent.updates):
+            return False
+        started, actor, before = time.process_time(), self.agent.actor(self._scenario.learner), self._tester.steps
+        passed = False
+        try:
+            plays, passed = examine(lambda: self._tester.finish(actor)[1][0], self.threshold, limits.confirmations)
+        finally:
+            spent, books.tested_at = self._tester.steps - before, books.trained
+            books.failed, books.validated = books.failed + spent * (not passed), spent * passed
+            books.testing_s += time.process_time() - started
+        rank = len(plays), float(np.mean([play.total for play in plays]))
+        self.history.tests.append((self.steps, rank[1], rank[0]))
+        if passed or rank >= books.best:
+            books.best, self.history.plays[-1] = rank, plays[0]
+            self._save_policy()
+        return passed
+
+    def save(self, checkpoint: bool = True, **ending: Any) -> None:
+        books, folder, now = self.books, self._folder, time.process_time()
+        books.compute_s, self._clock = books.compute_s + now - self._clock, now
+        history, means = self.history.to_artifact(), self.history.running_means()
+        if checkpoint:
+            arrays = history.arrays | self.agent.state(with_memory=True)
+            write_atomically(
+                folder.checkpoint, Artifact(_CHECKPOINT, history.manifest | {"books": vars(books)}, arrays).to_bytes()
+            )
+            if not books.best and self.agent.updates:
+                self._save_policy()
+        write_atomically(folder.history, history.to_bytes())
+        folder.update_summary(
+            env=self._scenario.env.id,
+            threshold=self.threshold,
+            env_steps=self.steps,
+            episodes=len(self.history.episodes),
+            updates=self.agent.updates,
+            experience_s=round(self.steps * self._dt, 6),
+            validation_s=round(books.validated * self._dt, 6),
+            interaction_s=round((self.steps + books.validated) * self._dt, 6),
+            compute_s=books.compute_s,
+            testing_s=books.testing_s,
+            test_return=books.best[1] if books.best else None,
+            best_mean_return=float(means.max()) if len(means) else None,
+            **ending,
+        )
+
+    def _save_policy(self) -> None:
+        policy = EnvPolicy(self._scenario.env.id, self._dt, self._first, self.agent.actor(self._scenario.learner))
+        write_atomically(self._folder.policy, policy.to_artifact().to_bytes())
+
+    def _restore(self, artifact: Artifact) -> None:
+        self.agent.restore(artifact.arrays, self._scenario.learner)
+        self.history, books = History.from_parts(artifact.manifest, artifact.arrays), artifact.manifest["books"]
+        # A test that was passed before becomes experience, as another policy may now be chosen.
+        self.books = Books(
+            **books | {"best": tuple(books["best"]), "failed": books["failed"] + books["validated"], "validated": 0}
+        )
+
+
+def train(folder: RunFolder, scenario: EnvScenario, say: Callable[[str], object]) -> None:
+    with ExitStack() as stack, threadpool_limits(1), np.errstate(over="ignore", invalid="ignore"):
+        run, solved = Training(folder, scenario, stack), False
+        saved = said = time.monotonic()
+        try:
+            while not solved and not run.exhausted:
+                run.play_round()
+                solved, now = run.passes(), time.monotonic()
+                if now - said > _SAY_EVERY and (latest := run.history.episodes[-10:]):
+                    said, mean = now, np.mean([total for _, total in latest])
+                    say(
+                        f"{run.steps} steps, {run.agent.episodes} episodes: mean return {mean:.1f} over the last {len(latest)}"
+                    )
+                if now - saved > _SAVE_EVERY:
+                    run.save()
+                    saved = time.monotonic()
+        except KeyboardInterrupt:
+            run.save()
+            raise
+        except (FloatingPointError, RunError) as error:
+            run.save(checkpoint=False)
+            raise RunError(str(error)) from None
+        run.save(solved=solved, **_ending(run, solved, scenario))
+
+
+def _ending(run: Training, solved: bool, scenario: EnvScenario) -> dict[str, str]:
+    if solved:
+        count, mean = run.books.best
+        return {
+            "status": "solved",
+            "reason": f"a mean return of {mean:.1f} over {count} episodes clears {run.threshold:g}",
+        }
+    tested = run.threshold is not None and scenario.experiment.test_every
+    return {"status": "unsolved" if tested else "trained", "reason": run.exhausted}
+
+
+@dataclass(frozen=True)
+class Returns:
+    starts: int
+    mean_return: float
+    deviation: float
+    threshold: float | None
+
+    @property
+    def good(self) -> bool:
+        return self.threshold is None or self.mean_return >= self.threshold
+
+    def __str__(self) -> str:
+        verdict = (
+            "" if self.threshold is None else f" ({'good' if self.good else 'not good'}: needs {self.threshold:g})"
+        )
+        return f"mean return {self.mean_return:.1f} over {self.starts} fresh episodes{verdict}; deviation {self.deviation:.1f}"
+
+
+def evaluate(folder: RunFolder, scenario: EnvScenario, starts: int) -> Returns:
+    policy = artifacts.load(folder.policy, lambda found: found.build({EnvPolicy.kind: EnvPolicy.from_artifact}))
+    with closing(scenario.make_env()) as env:
+        problem, actor = scenario.problem(env), policy.actor
+        if actor.sizes[0] != problem.observations or not np.array_equal(actor.actions, problem.actions):
+            raise InputError(
+                f"the policy is for {policy.env}, whose observations or actions are not {scenario.env.id}'s"
+            )
+        player = Player(env, problem, stream(scenario.experiment.seed, "evaluation"))
+        returns = [player.finish(actor)[1][0].total for _ in range(starts)]
+        return Returns(starts, float(np.mean(returns)), float(np.std(returns)), scenario.threshold(env))

@@ -1,0 +1,91 @@
+"""The model-free learners' settings."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from rl_control.core.settings import Settings, setting
+
+
+def _rate(default: float) -> Any:
+    return setting(default, "Adam's step size", gt=0, le=1, live=True)
+
+
+def _discount(default: float) -> Any:
+    return setting(default, "Weight of the next step's value", ge=0, lt=1, live=True)
+
+
+def _batch(default: int) -> Any:
+    return setting(default, "Transitions for each gradient", ge=1, le=8192, live=True)
+
+
+def _activation(default: str) -> Any:
+    return setting(default, "relu or tanh")
+
+
+def _forces() -> Any:
+    return setting((), "The values that each continuous input chooses from", unit="N, N m", max_length=64)
+
+
+class NetworkSettings(Settings):
+    hidden: tuple[Annotated[int, Field(ge=1, le=2048, strict=True)], ...] = setting(
+        (64, 64), "Units in each hidden layer", max_length=8
+    )
+    hidden_multiple: int = setting(
+        0, "Unless 0, each hidden layer has this many units for each observed value", ge=0, le=2048
+    )
+    activation: Literal["relu", "tanh"] = _activation("relu")
+    weight_deviation: float = setting(0.0, "Of the first weights; 0 for 1 / sqrt(a layer's inputs)", ge=0, le=10)
+    bias_deviation: float = setting(0.1, "Of the first biases", ge=0, le=10)
+    normalise: bool = setting(True, "Scale observations and rewards by their running statistics")
+    learning_rate: float = _rate(0.002)
+    gradient_clip: float = setting(10.0, "Longest gradient; .inf for any", gt=0, allow_inf_nan=True, live=True)
+    discount: float = _discount(0.99)
+
+    def layers(self, observations: int) -> list[int]:
+        return [self.hidden_multiple * observations or units for units in self.hidden]
+
+
+class ReplaySettings(NetworkSettings):
+    batch_size: int = _batch(64)
+    memory: int = setting(200_000, "Transitions that the replay memory holds", ge=1, le=100_000_000)
+    random_episodes: int = setting(3, "Episodes of random actions before learning begins", ge=0, le=100_000)
+    train_every: int = setting(16, "Steps between rounds of learning", ge=1, le=100_000, live=True)
+    updates: int = setting(8, "Gradient steps in a round", ge=1, le=10_000, live=True)
+    lookahead: int = setting(5, "Steps of real rewards in a target, before a value stands in", ge=1, le=100, live=True)
+
+
+class DqnSettings(ReplaySettings):
+    forces: tuple[float, ...] = _forces()
+    exploration_episodes: int = setting(
+        20, "Episodes over which the share of random actions falls from 1", ge=1, le=1_000_000, live=True
+    )
+    final_exploration: float = setting(0.05, "The share of random actions after that", ge=0, le=1, live=True)
+    target_every: int = setting(64, "Gradient steps between copies to the target network", ge=1, le=10**6, live=True)
+    double: bool = setting(True, "Double Q-learning: the network picks the action that its target values", live=True)
+
+
+class DdpgSettings(ReplaySettings):
+    discount: float = _discount(0.98)
+    exploration: float = setting(0.2, "Deviation of the noise, as a share of an action's reach", ge=0, le=10, live=True)
+    target_rate: float = setting(0.02, "Share of the way that target networks move each step", gt=0, le=1, live=True)
+
+
+class GradientSettings(NetworkSettings):
+    activation: Literal["relu", "tanh"] = _activation("tanh")
+    gradient_clip: float = setting(0.5, "Longest gradient; .inf for any", gt=0, allow_inf_nan=True, live=True)
+    forces: tuple[float, ...] = _forces()
+    train_every: int = setting(512, "Steps collected for each round of learning", ge=2, le=100_000, live=True)
+    entropy_weight: float = setting(0.0, "Reward for each nat of the policy's entropy", ge=0, le=10, live=True)
+    exploration: float = setting(0.6, "First deviation of a continuous action, as a share of its reach", gt=0, le=10)
+
+
+class ReinforceSettings(GradientSettings):
+    learning_rate: float = _rate(0.005)
+
+
+class PpoSettings(GradientSettings):
+    batch_size: int = _batch(128)
+    epochs: int = setting(8, "Passes over a round's steps", ge=1, le=1000, live=True)
+    clip: float = setting(0.2, "How far an action's likelihood ratio may move in a round", gt=0, le=10, live=True)
+    trace_decay: float = setting(0.95, "Lambda of the generalised advantage estimate", ge=0, le=1, live=True)
