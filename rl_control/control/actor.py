@@ -17,14 +17,14 @@ def respond(
 ) -> Array:
     """The network's outputs for one observation, plus `noise`. Training compiles this same function.
 
-    `parameters` has each layer's weights (inputs, outputs) and then its biases. `normaliser` is a mean and a factor.
+    `parameters` has each layer's weights (outputs, inputs) and then its biases. `normaliser` is a mean and a factor.
     """
     values = np.minimum(np.maximum((observation - normaliser[0]) * normaliser[1], np.float32(-CLIP)), np.float32(CLIP))
     start = 0
     for layer in range(1, len(sizes)):
         biases = start + sizes[layer - 1] * sizes[layer]
-        weights, start = parameters[start:biases].reshape((sizes[layer - 1], sizes[layer])), biases + sizes[layer]
-        values = values @ weights + parameters[biases:start]
+        weights, start = parameters[start:biases].reshape((sizes[layer], -1)), biases + sizes[layer]
+        values = weights @ values + parameters[biases:start]
         if layer < len(sizes) - 1:
             values = np.tanh(values) if tanh else np.maximum(values, np.float32(0))
     return (np.tanh(values) if squashed else values) + noise

@@ -28,13 +28,15 @@ _MARGIN = 2.5  # standard errors by which a test must clear the threshold, so th
 
 
 def examine(episode: Callable[[], Play], threshold: float, count: int) -> tuple[list[Play], bool]:
-    """The episodes played, and whether they passed. It stops once their mean return is below `threshold`."""
-    plays, total = [], 0.0
-    while len(plays) < count and total >= threshold * len(plays):
+    """The episodes played, and whether they passed. It stops once `count` episodes like those so far would fail."""
+    plays, total, squares = [], 0.0, 0.0
+    for played in range(1, count + 1):
         plays.append(episode())
-        total += plays[-1].total
-    returns = [play.total for play in plays]
-    return plays, bool(len(plays) == count and np.mean(returns) - _MARGIN * np.std(returns) / count**0.5 >= threshold)
+        total, squares = total + plays[-1].total, squares + plays[-1].total ** 2
+        variance = max(squares / played - (total / played) ** 2, 0)
+        if total / played - _MARGIN * (variance / count) ** 0.5 < threshold:
+            return plays, False
+    return plays, True
 
 
 @dataclass

@@ -36,7 +36,8 @@ def contents(folder: RunFolder, scenario: EnvScenario) -> tuple[dict[str, bytes 
         return figures, {"clips": [], "problem": str(error)}
     clips = []
     if drawable:
-        os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+        for name in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER"):  # or pygame looks for a screen, and complains
+            os.environ.setdefault(name, "dummy")
         with suppress(Exception), closing(scenario.make_env(render_mode="rgb_array")) as env:  # it may need a display
             clips = [{"title": title, "image": _animation(env, play)} for title, play in plays.items()]
     return figures, {"clips": clips}

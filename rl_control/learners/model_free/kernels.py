@@ -13,6 +13,7 @@ _ZERO, _ONE = np.float32(0), np.float32(1)
 _FLOOR = np.float32(1e-15)  # keeps an idle parameter's moments from decaying into denormal numbers, which are slow
 _BETAS = np.float32(0.9), np.float32(0.999)
 _EPSILON = np.float32(1e-8)
+_WIDE, _BUSY = 128, 0.75  # the inputs, and the share of busy units, at which leaving out the others begins to pay
 
 compiled_respond = njit("(f4[::1], i8[::1], b1, b1, f4[:, ::1], f4[::1], f4[::1])", cache=True)(respond)
 
@@ -46,11 +47,11 @@ def forward(parameters: Array, sizes: Array, tanh: bool, inputs: Array, kept: Ar
     for layer in range(1, len(sizes)):
         width, last = sizes[layer], layer == len(sizes) - 1
         end = start + sizes[layer - 1] * width
-        weights, biases = parameters[start:end].reshape((-1, width)), parameters[end : end + width]
+        weights, biases = parameters[start:end].reshape((width, -1)), parameters[end : end + width]
         sums = (
             np.empty((rows, width), np.float32) if last else kept[place : place + rows * width].reshape((rows, width))
         )
-        np.dot(values, weights, sums)
+        np.dot(values, weights.T, sums)
         for row in range(rows):
             line = sums[row]
             if last:
@@ -66,35 +67,83 @@ def forward(parameters: Array, sizes: Array, tanh: bool, inputs: Array, kept: Ar
     return values
 
 
+@njit(**_FAST)
+def _copy(source: Array, target: Array) -> None:
+    """Numba's own slice assignment goes one element at a time."""
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@njit(**_FAST)
+def _rows(matrix: Array, chosen: Array) -> Array:
+    result = np.empty((len(chosen), matrix.shape[1]), np.float32)
+    for place, row in enumerate(chosen):
+        _copy(matrix[row], result[place])
+    return result
+
+
+@njit(**_FAST)
+def _column_sums(matrix: Array) -> tuple[Array, Array]:
+    """Of the values, and of their sizes."""
+    sums, sizes = np.zeros(matrix.shape[1], np.float32), np.zeros(matrix.shape[1], np.float32)
+    for row in range(len(matrix)):
+        line = matrix[row]
+        for column in range(len(line)):
+            sums[column] += line[column]
+            sizes[column] += abs(line[column])
+    return sums, sizes
+
+
+@njit(**_FAST)
+def _through_activation(slopes: Array, values: Array, tanh: bool) -> None:
+    for index in range(len(slopes)):
+        value = values[index]
+        slopes[index] *= _ONE - value * value if tanh else _ONE if value > _ZERO else _ZERO
+
+
+@njit(**_FAST)
+def _columns(matrix: Array, chosen: Array) -> Array:
+    result = np.empty((len(matrix), len(chosen)), np.float32)
+    for row in range(len(matrix)):
+        for place in range(len(chosen)):
+            result[row, place] = matrix[row, np.uintp(chosen[place])]
+    return result
+
+
 @njit("(f4[::1], i8[::1], b1, f4[:, ::1], f4[::1], f4[:, ::1], f4[::1])", **_FAST)
 def backward(
     parameters: Array, sizes: Array, tanh: bool, inputs: Array, kept: Array, by_output: Array, gradient: Array
 ) -> Array:
-    """Fill `gradient`; or, if that is empty, return the slope in the inputs."""
+    """Fill `gradient`; or, if that is empty, return the slope in the inputs.
+
+    Often half of a wide ReLU layer is idle for a whole batch. Those units are left out of its two products.
+    """
     rows, slopes = len(inputs), by_output
     end, place = ((sizes[:-1] + 1) * sizes[1:]).sum(), rows * sizes[1:-1].sum()
     for layer in range(len(sizes) - 1, 0, -1):
         fan, width = sizes[layer - 1], sizes[layer]
         start, place = end - (fan + 1) * width, place - rows * fan
         values = kept[place : place + rows * fan].reshape((rows, fan)) if layer > 1 else inputs
+        weights = parameters[start : end - width].reshape((width, fan))
+        by_bias, activity = _column_sums(slopes)
+        busy = np.flatnonzero(activity)
+        pruned = fan >= _WIDE and 0 < len(busy) < _BUSY * width
+        if pruned:
+            slopes, weights = _columns(slopes, busy), _rows(weights, busy)
         if len(gradient):
-            np.dot(values.T, slopes, gradient[start : end - width].reshape((fan, width)))
-            by_bias = gradient[end - width : end]
-            by_bias[:] = 0
-            for row in range(rows):
-                for unit in range(width):
-                    by_bias[unit] += slopes[row, unit]
+            by_weight = gradient[start : end - width].reshape((width, fan))
+            _copy(by_bias, gradient[end - width : end])
+            if pruned:
+                by_weight[:] = 0
+                for index, line in enumerate(slopes.T @ values):
+                    _copy(line, by_weight[busy[index]])
+            else:
+                np.dot(slopes.T, values, by_weight)
             if layer == 1:
                 break
-        slopes = slopes @ parameters[start : end - width].reshape((fan, width)).T
+        slopes = slopes @ weights
         if layer > 1:
-            flat, held = slopes.ravel(), values.ravel()
-            if tanh:
-                for index in range(len(flat)):
-                    flat[index] *= _ONE - held[index] * held[index]
-            else:
-                for index in range(len(flat)):
-                    flat[index] = flat[index] if held[index] > _ZERO else _ZERO
+            _through_activation(slopes.ravel(), values.ravel(), tanh)
         end = start
     return slopes
 
