@@ -46,7 +46,7 @@ def comparison(world: Grid, panels: Sequence[Panel]) -> bytes:
         below.imshow(_painted(world, np.zeros((*shape, 4)), WALL + GOLD + BOMB), interpolation="none")
     for axes in grid.flat:
         axes.spines[:].set_visible(False)
-    figure.colorbar(image, ax=grid[1], label="value", aspect=25)
+    figure.colorbar(image, ax=grid[1], label="value", aspect=25, panchor=False)
     named = {_NAMES[cell]: colour for cell, colour in CELL_COLOURS.items()}
     if not has_arrows(world):
         del named["start"]
