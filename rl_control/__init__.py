@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from rl_control.control.interval_mpc.policy import MpcPolicy
     from rl_control.control.network import EnvPolicy
     from rl_control.control.policy import Policy
+    from rl_control.control.table import TablePolicy
     from rl_control.core.artifacts import Artifact
     from rl_control.models.base import Model
     from rl_control.models.inclusion.saved import InclusionModel
@@ -20,17 +21,21 @@ if find_spec("gymnasium"):  # `ros2 launch` imports this package on the system's
     register(
         "rl_control/CartPoleSwingUp-v0", "rl_control.experiment.environments:make", kwargs={"scenario": "cartpole"}
     )
+    register("rl_control/GridWorld-v0", "rl_control.sim.gridworld:GridWorld")
 
 
-def load_policy(path: str | Path) -> "Policy | MpcPolicy | EnvPolicy":
+def load_policy(path: str | Path) -> "Policy | MpcPolicy | EnvPolicy | TablePolicy":
     """A saved policy: `policy.dt`, `policy.reset()` and `policy.act(state)`."""
     from rl_control.control.loading import policy_from
     from rl_control.control.network import EnvPolicy
+    from rl_control.control.table import TablePolicy
     from rl_control.core.artifacts import load
 
-    def build(artifact: "Artifact") -> "Policy | MpcPolicy | EnvPolicy":
-        if artifact.kind == EnvPolicy.kind:
-            return artifact.build({EnvPolicy.kind: EnvPolicy.from_artifact})
+    players: dict[str, Any] = {form.kind: form.from_artifact for form in (EnvPolicy, TablePolicy)}
+
+    def build(artifact: "Artifact") -> "Policy | MpcPolicy | EnvPolicy | TablePolicy":
+        if artifact.kind in players:
+            return artifact.build(players)
         if artifact.kind != "policy/interval_mpc":
             return policy_from(artifact)
         from rl_control.control.interval_mpc.policy import MpcPolicy  # it imports CVXPY, which no other policy needs

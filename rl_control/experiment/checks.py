@@ -6,6 +6,7 @@ import numpy as np
 
 from rl_control.core.errors import InputError, RunError
 from rl_control.experiment.env_scenario import EnvScenario
+from rl_control.experiment.grid_scenario import GridScenario
 from rl_control.experiment.lockstep import World
 from rl_control.experiment.mission import Mission
 from rl_control.experiment.scenario import Runnable, Scenario
@@ -18,6 +19,7 @@ def check_plant(scenario: Runnable, simulated: bool) -> None:
     if isinstance(scenario, EnvScenario):
         with closing(scenario.make_env()) as env:
             scenario.problem(env)
+    if isinstance(scenario, EnvScenario | GridScenario):
         return
     plant = scenario.plant
     if isinstance(scenario, Mission):

@@ -12,6 +12,7 @@ from gymnasium.spaces import Box, Discrete
 from rl_control.core.errors import InputError, nearest
 from rl_control.core.settings import Settings, setting
 from rl_control.experiment.configuration import Configuration
+from rl_control.experiment.settings import SeedSettings
 from rl_control.learners.model_free import learner
 from rl_control.learners.model_free.experience import MAX_ACTIONS, Problem
 
@@ -26,8 +27,7 @@ class EnvSettings(Settings):
     copies: int = setting(1, "Environments that take turns within a round of learning", ge=1, le=256)
 
 
-class PlaySettings(Settings):
-    seed: int = setting(0, "Fixes every random choice", ge=0, le=2**63 - 1)
+class PlaySettings(SeedSettings):
     max_steps: int = setting(
         500_000, "Give up after this many steps, failed tests included", ge=1, le=10**10, live=True
     )

@@ -11,7 +11,7 @@ from rl_control.core.arrays import Array
 from rl_control.core.errors import InputError
 from rl_control.core.files import write_atomically
 from rl_control.experiment.configuration import Configuration
-from rl_control.experiment.settings import RunSettings
+from rl_control.experiment.settings import SeedSettings
 from rl_control.learners.tabular.settings import TabularSettings
 from rl_control.sim.grid_map import names_file, rows_of
 from rl_control.sim.grid_settings import GridSettings
@@ -32,11 +32,11 @@ class GridScenario(Configuration):
 
     grid: GridSettings
     learner: TabularSettings
-    experiment: RunSettings
+    experiment: SeedSettings
 
     @classmethod
     def build(cls, name: str, values: Mapping[str, Any]) -> "GridScenario":
-        kinds: dict[str, Any] = {"grid": GridSettings, "learner": TabularSettings, "experiment": RunSettings}
+        kinds: dict[str, Any] = {"grid": GridSettings, "learner": TabularSettings, "experiment": SeedSettings}
         scenario = cls.validate(name, anchored(values, Path()), kinds)
         scenario = replace(scenario, types={"learner": scenario.learner.type})
         _ = scenario.world  # the map is read and checked now, and only now
@@ -61,10 +61,6 @@ class GridScenario(Configuration):
         """Copy the map into `folder`, and return the values for a parameter file there, which a map could overfill."""
         write_atomically(folder / _SAVED_MAP, "".join(f"{row}\n" for row in rows_of(self.world.cells)).encode())
         return self.values() | {_MAP: _SAVED_MAP}
-
-
-def is_grid(values: Mapping[str, Any]) -> bool:
-    return any(key.partition(".")[0] == "grid" for key in values)
 
 
 def anchored(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from rl_control.control.loading import policy_from
 from rl_control.core.artifacts import load
 from rl_control.core.errors import InputError
 from rl_control.experiment.env_scenario import EnvScenario
+from rl_control.experiment.grid_scenario import GridScenario
 from rl_control.experiment.mission import Mission
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.experiment.scenario import Runnable
@@ -29,6 +30,10 @@ def train(folder: RunFolder, scenario: Runnable, say: Callable[[str], object]) -
         from rl_control.experiment import env_loop
 
         return env_loop.train(folder, scenario, say)
+    if isinstance(scenario, GridScenario):
+        from rl_control.experiment import grid_loop
+
+        return grid_loop.train(folder, scenario, say)
     from rl_control.experiment import training
 
     return training.train(folder, say)
@@ -46,6 +51,10 @@ def evaluate(folder: RunFolder, scenario: Runnable, starts: int) -> Result:
         from rl_control.experiment import env_loop
 
         return env_loop.evaluate(folder, scenario, starts)
+    if isinstance(scenario, GridScenario):
+        from rl_control.experiment import grid_loop
+
+        return grid_loop.evaluate(folder, scenario, starts)
     from rl_control.experiment import evaluation
 
     return evaluation.evaluate(scenario, load(folder.policy, policy_from), starts)

@@ -16,6 +16,7 @@ from rl_control.core.errors import InputError
 from rl_control.core.files import write_atomically
 from rl_control.experiment import parameter_file
 from rl_control.experiment.env_scenario import EnvScenario
+from rl_control.experiment.grid_scenario import GridScenario, anchored
 from rl_control.experiment.scenario import Fittable, Runnable, Scenario, build, load
 from rl_control.experiment.tracks import Track
 from rl_control.experiment.trial import TrialRecord
@@ -108,7 +109,7 @@ class RunFolder:
     def scenario(self, overrides: Mapping[str, Any] | None = None) -> Runnable:
         if (summary := self.summary())["mode"] == "fit":
             raise InputError(f"{self.path} is a fit, which has a model but no policy or trials")
-        return build(summary["scenario"], parameter_file.read(self.params) | dict(overrides or {}))
+        return build(summary["scenario"], anchored(parameter_file.read(self.params), self.path) | dict(overrides or {}))
 
     def resumed_scenario(self, named: str | None, overrides: Mapping[str, Any], mode: str) -> Scenario | EnvScenario:
         """The saved scenario with `overrides`, if they and the mode suit the trials already made."""
@@ -166,7 +167,8 @@ class RunFolder:
             raise InputError(f"{self.path} is in use by a run that is still going") from None
 
     def save_scenario(self, scenario: Runnable | Fittable) -> None:
-        write_atomically(self.params, parameter_file.dump(scenario.values()))
+        values = scenario.save_map(self.path) if isinstance(scenario, GridScenario) else scenario.values()
+        write_atomically(self.params, parameter_file.dump(values))
 
     def track(self, name: str) -> Track:
         """Of a mission, whose one trajectory is its only trial; or of a fit."""

@@ -19,6 +19,7 @@ from rl_control.experiment import parameter_file
 from rl_control.experiment.catalogue import shipped
 from rl_control.experiment.configuration import Configuration
 from rl_control.experiment.env_scenario import EnvScenario
+from rl_control.experiment.grid_scenario import GridScenario, anchored
 from rl_control.experiment.identification import Identification
 from rl_control.experiment.mission import Mission
 from rl_control.experiment.settings import ExperimentSettings, RobotSettings
@@ -144,7 +145,7 @@ class Scenario(Configuration):
 
 AnyScenario = Scenario | Mission
 """Those with a plant, which run over ROS too."""
-Runnable = AnyScenario | EnvScenario
+Runnable = AnyScenario | EnvScenario | GridScenario
 Fittable = Scenario | Identification
 
 
@@ -161,7 +162,7 @@ def values_of(source: str | Path, overrides: Mapping[str, Any] | None) -> tuple[
     """The scenario's name, and what it sets. What is under `tune` is for that command alone."""
     path = locate(source)
     values = {key: value for key, value in parameter_file.read(path).items() if key.partition(".")[0] != "tune"}
-    return path.stem, values | dict(overrides or {})
+    return path.stem, anchored(values, path.parent) | dict(overrides or {})
 
 
 def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Runnable:
@@ -185,7 +186,7 @@ def load_for_fitting(source: str | Path, overrides: Mapping[str, Any] | None = N
 
 
 def build(name: str, values: Mapping[str, Any]) -> Runnable:
-    """An environment, or else the plant, decides which kind of scenario it is."""
+    """An environment or a grid, or else the plant, decides which kind of scenario it is."""
     if plantless := _plantless(values):
         return plantless.build(name, values)
     if only_fits(values):
@@ -197,9 +198,9 @@ def build(name: str, values: Mapping[str, Any]) -> Runnable:
     return scenario
 
 
-def _plantless(values: Mapping[str, Any]) -> type[EnvScenario] | None:
+def _plantless(values: Mapping[str, Any]) -> type[EnvScenario | GridScenario] | None:
     sections = {key.partition(".")[0] for key in values}
-    return EnvScenario if "env" in sections else None
+    return EnvScenario if "env" in sections else GridScenario if "grid" in sections else None
 
 
 def only_fits(values: Mapping[str, Any]) -> bool:

@@ -11,8 +11,11 @@ from rl_control.core.settings import Settings, setting
 _TOPIC = r"^/?([A-Za-z_][A-Za-z0-9_]*/)*[A-Za-z_][A-Za-z0-9_]*$"
 
 
-class RunSettings(Settings):
+class SeedSettings(Settings):
     seed: int = setting(0, "Fixes every random choice", ge=0, le=2**63 - 1)
+
+
+class RunSettings(SeedSettings):
     record: bool = setting(True, "Record a bag")
 
 

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from rl_control.core.channels import Space
 from rl_control.core.files import write_atomically
 from rl_control.experiment.env_scenario import EnvScenario
+from rl_control.experiment.grid_scenario import GridScenario
 from rl_control.experiment.identification import Identification
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.experiment.scenario import Fittable, Runnable, Scenario, load_for_fitting
@@ -27,6 +28,10 @@ def write_report(folder: RunFolder, path: Path, scenario: Runnable | Fittable | 
     scenario, summary = scenario or scenario_of(folder), folder.summary()
     if isinstance(scenario, EnvScenario):
         template, (figures, scene) = "env.html.j2", env_page.contents(folder, scenario)
+    elif isinstance(scenario, GridScenario):
+        from rl_control.report import grid_page  # it needs Numba
+
+        template, (figures, scene) = "grid.html.j2", grid_page.contents(folder, scenario)
     elif summary["mode"] == "fit" or isinstance(scenario, Identification):
         template, (figures, scene) = "fit.html.j2", _fit(folder, scenario.plant.space, scenario.task.dt)
     elif isinstance(scenario, Scenario):

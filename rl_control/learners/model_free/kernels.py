@@ -1,6 +1,7 @@
 """A multilayer perceptron's passes over a batch, and Adam, on one flat buffer of parameters. Tests hold them to torch."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -8,7 +9,7 @@ from numba import njit
 from rl_control.control.actor import respond
 from rl_control.core.arrays import Array
 
-_FAST = {"cache": True, "fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
+_FAST: dict[str, Any] = {"cache": True, "fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _FLOOR = np.float32(1e-15)  # keeps an idle parameter's moments from decaying into denormal numbers, which are slow
 _BETAS = np.float32(0.9), np.float32(0.999)
