@@ -4,9 +4,9 @@ BIN := .venv/bin
 # With ROS 2 sourced, use its rclpy. Otherwise take the wheels, where they exist.
 ifdef ROS_DISTRO
 VENV_FLAGS := --system-site-packages
-EXTRAS := test,lint
+EXTRAS := postgres,test,lint
 else
-EXTRAS := ros,test,lint
+EXTRAS := ros,postgres,test,lint
 endif
 
 # The ROS wheels set these when they restart Python. Inherited, they would point at another environment's libraries.

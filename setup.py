@@ -33,6 +33,7 @@ setup(
         "daqp>=0.7",
         "filelock>=3.12",
         "gpytorch>=1.13,<2",
+        "greenlet>=3",  # Optuna's GP sampler batches its local searches with it
         "gymnasium>=1.0,<2",
         "jinja2>=3.1,<4",
         "lz4>=4",
@@ -40,6 +41,7 @@ setup(
         "mcap>=1.2,<2",
         "numba>=0.60",
         "numpy>=1.26,<3",
+        "optuna>=5.1,<6",
         "pillow>=10.4",
         "pint>=0.24",
         "pydantic>=2.7,<3",
@@ -47,6 +49,7 @@ setup(
         "ruamel.yaml>=0.18",
         "safetensors>=0.4",
         "scipy>=1.11,<2",
+        "sqlalchemy>=2,<3",
         "threadpoolctl>=3.2,<4",
         "torch>=2.3,<3",
         "zstandard>=0.22",
@@ -64,9 +67,18 @@ setup(
                 "ros-visualization-msgs>=5.3.6,<6",
             )
         ],
+        "postgres": ["psycopg[binary]>=3.1,<4"],
+        "box2d": ["gymnasium[box2d]"],
         "test": ["pytest>=8", "pytest-timeout>=2.3", "psutil>=5.9", "mujoco>=3.2", "mpmath>=1.3", "rotorpy>=3,<4"],
         "lint": ["import-linter>=2.1", "mypy>=1.11", "ruff>=0.8"],
-        "bench": ["botorch>=0.12", "gymnasium[mujoco]", "pysindy>=2", "torchdiffeq>=0.2.4", "torchrl>=0.14,<0.15"],
+        "bench": [
+            "botorch>=0.12",
+            "gymnasium[mujoco]",
+            "pysindy>=2",
+            "stable-baselines3>=2.9,<3",
+            "torchdiffeq>=0.2.4",
+            "torchrl>=0.14,<0.15",
+        ],
     },
     entry_points={"console_scripts": ["rl-control = rl_control.cli:main"]},
 )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rl_control.core.errors import InputError, RunError
 
-COMMANDS = "run", "train", "fit", "evaluate", "report", "list", "check"
+COMMANDS = "run", "train", "tune", "fit", "evaluate", "report", "list", "check"
 
 
 def parser() -> argparse.ArgumentParser:

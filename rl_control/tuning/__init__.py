@@ -1,0 +1,1 @@
+"""Search over settings. `study.tune` is the way in."""

@@ -1,0 +1,76 @@
+"""What a run is scored by. Every figure comes from measurements, and none from the simulator's truth."""
+
+import math
+from dataclasses import dataclass
+
+from rl_control.core.errors import InputError, RunError
+from rl_control.experiment.mission import Mission
+from rl_control.experiment.run_folder import RunFolder
+from rl_control.experiment.scenario import AnyScenario
+
+
+@dataclass(frozen=True)
+class Objective:
+    label: str
+    highest: bool = False
+    needs_solving: bool = True
+
+
+OBJECTIVES = {
+    "return": Objective("best mean return over 100 episodes", highest=True, needs_solving=False),
+    "experience": Objective("experience until solved, s"),
+    "compute": Objective("computing until solved, CPU s"),
+    "tracking": Objective("mean measured distance from the goal"),
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of one run. One that diverged has no `value`. `shortfall` orders unsolved runs: less is nearer to solved."""
+
+    value: float | None = None
+    solved: bool = False
+    shortfall: float = 0.0
+    reason: str = ""
+    cpu_s: float = 0.0
+    experience_s: float = 0.0
+    validation_s: float = 0.0
+    interaction_s: float = 0.0
+    compute_s: float = 0.0
+
+
+TOTALS = "experience_s", "validation_s", "interaction_s", "compute_s"
+
+
+def choose(wanted: str, scenario: AnyScenario) -> str:
+    """The objective's name, if it means something for this scenario."""
+    test_every = scenario.values().get("experiment.test_every")
+    if isinstance(scenario, Mission):
+        suited, why = ["tracking", "compute"], "it is one trajectory of a fixed length"
+    elif test_every == 0:
+        suited, why = ["return"], "with experiment.test_every at 0, no run is ever solved"
+    elif test_every and wanted == "return":
+        suited, why = ["experience", "compute"], "a run that stops when solved earns less; set experiment.test_every=0"
+    else:
+        suited, why = ["experience", "compute"], "it has no such figure"
+    if wanted not in ("auto", *suited):
+        raise InputError(f"tune.objective: {scenario.name} takes {' or '.join(suited)}, and not {wanted}: {why}")
+    return suited[0] if wanted == "auto" else wanted
+
+
+def measure(objective: str, folder: RunFolder, scenario: AnyScenario) -> Outcome:
+    """Of a run that has ended."""
+    summary = folder.summary()
+    figures = {"experience": summary["experience_s"], "compute": summary["compute_s"]}
+    if isinstance(scenario, Mission):
+        figures["tracking"] = float(folder.track("steps").read()["distance"].mean())
+        shortfall = figures["tracking"] * scenario.task.steps / max(1, summary["env_steps"])  # an early crash is worse
+    elif "best_mean_return" in summary:
+        figures["return"] = summary["best_mean_return"]
+        shortfall = -(figures["return"] or 0.0)
+    else:
+        shortfall = min((trial["cost"] for trial in summary["trials"]), default=1.0)
+    if figures[objective] is None or not math.isfinite(figures[objective] + shortfall):
+        raise RunError(f"the run's {objective} is {figures[objective]}")
+    totals = {name: summary[name] for name in TOTALS}
+    return Outcome(figures[objective], summary["solved"], shortfall, summary["reason"], **totals)

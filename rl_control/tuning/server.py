@@ -1,0 +1,49 @@
+"""A PostgreSQL server's address, with its password kept apart."""
+
+import re
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+
+from sqlalchemy.engine import URL, make_url
+from sqlalchemy.exc import ArgumentError
+
+from rl_control.core.errors import InputError
+
+_SECRETS = "password", "sslpassword"
+
+
+@dataclass(frozen=True)
+class Server:
+    """`url` may be shown and saved. `secrets` go to the driver, and nowhere else."""
+
+    url: str
+    secrets: dict[str, str] = field(repr=False)
+
+    @classmethod
+    def parse(cls, text: str) -> "Server":
+        try:
+            url = make_url(text)
+            if url.get_backend_name() not in ("postgresql", "postgres"):
+                raise ValueError
+            if "@" in f"{url.host}{url.database}" or text.count("@") > 1:  # part of the password would be the host
+                raise ValueError
+        except (ArgumentError, ValueError):
+            raise InputError(
+                "tune.storage: must look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any other @ as %40"
+            ) from None
+        if not find_spec("psycopg"):
+            raise InputError("tune.storage: PostgreSQL needs psycopg: install this package's `postgres` extra")
+        secrets = {name: str(url.query[name]) for name in _SECRETS if name in url.query}
+        query = url.difference_update_query(_SECRETS).query
+        public = URL.create("postgresql", url.username, None, url.host, url.port, url.database, query)
+        return cls(public.render_as_string(), secrets | ({"password": url.password} if url.password else {}))
+
+    @property
+    def engine_url(self) -> str:
+        """For Optuna, which passes it through `str.format`."""
+        return self.url.replace("postgresql", "postgresql+psycopg", 1).replace("{", "{{").replace("}", "}}")
+
+
+def without_urls(message: str) -> str:
+    """For a message that quotes input which was not understood, and in which a password could be anywhere."""
+    return re.sub(r"://[^\s]*", "://...", message)
