@@ -39,7 +39,7 @@ def write_study_report(folder: RunFolder, path: Path) -> None:
 
 def progress(rows: Sequence[Row], label: str) -> Figure:
     """Each trial's score, and the best so far. Trials that diverged or were unsolved are marked along the foot."""
-    figure = Figure(figsize=(9, 3.4))
+    figure = Figure(figsize=(9, 3.8))
     figure.subplots_adjust(0.09, 0.15, 0.98, 0.89)
     axes = figure.subplots()
     if scored := [row for row in rows if row["status"] == "scored"]:

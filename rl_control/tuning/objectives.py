@@ -1,12 +1,14 @@
 """What a run is scored by. Every figure comes from measurements, and none from the simulator's truth."""
 
 import math
+from contextlib import closing
 from dataclasses import dataclass
 
 from rl_control.core.errors import InputError, RunError
+from rl_control.experiment.env_scenario import EnvScenario
 from rl_control.experiment.mission import Mission
 from rl_control.experiment.run_folder import RunFolder
-from rl_control.experiment.scenario import AnyScenario
+from rl_control.experiment.scenario import Runnable
 
 
 @dataclass(frozen=True)
@@ -42,35 +44,35 @@ class Outcome:
 TOTALS = "experience_s", "validation_s", "interaction_s", "compute_s"
 
 
-def choose(wanted: str, scenario: AnyScenario) -> str:
+def choose(wanted: str, scenario: Runnable) -> str:
     """The objective's name, if it means something for this scenario."""
-    test_every = scenario.values().get("experiment.test_every")
+    suited, why = ["experience", "compute"], "it has no such figure"
     if isinstance(scenario, Mission):
         suited, why = ["tracking", "compute"], "it is one trajectory of a fixed length"
-    elif test_every == 0:
-        suited, why = ["return"], "with experiment.test_every at 0, no run is ever solved"
-    elif test_every and wanted == "return":
-        suited, why = ["experience", "compute"], "a run that stops when solved earns less; set experiment.test_every=0"
-    else:
-        suited, why = ["experience", "compute"], "it has no such figure"
+    elif isinstance(scenario, EnvScenario):
+        with closing(scenario.make_env()) as env:
+            if not scenario.experiment.test_every or scenario.threshold(env) is None:
+                suited, why = ["return"], "no run is solved without an env.threshold and experiment.test_every"
+            elif wanted == "return":
+                why = "a run that stops once it is solved earns less; set experiment.test_every=0"
     if wanted not in ("auto", *suited):
         raise InputError(f"tune.objective: {scenario.name} takes {' or '.join(suited)}, and not {wanted}: {why}")
     return suited[0] if wanted == "auto" else wanted
 
 
-def measure(objective: str, folder: RunFolder, scenario: AnyScenario) -> Outcome:
+def measure(objective: str, folder: RunFolder, scenario: Runnable) -> Outcome:
     """Of a run that has ended."""
     summary = folder.summary()
     figures = {"experience": summary["experience_s"], "compute": summary["compute_s"]}
     if isinstance(scenario, Mission):
         figures["tracking"] = float(folder.track("steps").read()["distance"].mean())
         shortfall = figures["tracking"] * scenario.task.steps / max(1, summary["env_steps"])  # an early crash is worse
-    elif "best_mean_return" in summary:
-        figures["return"] = summary["best_mean_return"]
-        shortfall = -(figures["return"] or 0.0)
+    elif isinstance(scenario, EnvScenario):
+        figures["return"] = summary["best_mean_return"]  # None if no episode ended, which is no near miss either
+        shortfall = math.inf if figures["return"] is None else -figures["return"]
     else:
         shortfall = min((trial["cost"] for trial in summary["trials"]), default=1.0)
-    if figures[objective] is None or not math.isfinite(figures[objective] + shortfall):
-        raise RunError(f"the run's {objective} is {figures[objective]}")
+    if not (math.isfinite(shortfall) and math.isfinite(figures[objective])):
+        raise RunError(f"the run ended with no finite {objective}: {summary['reason']}")
     totals = {name: summary[name] for name in TOTALS}
     return Outcome(figures[objective], summary["solved"], shortfall, summary["reason"], **totals)

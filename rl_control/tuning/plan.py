@@ -66,7 +66,7 @@ class Plan:
                 there, here = (repr(side[key]) if key in side else "absent" for side in (theirs, ours))
                 raise InputError(f"{key} is {there:.80} in the study, and {here:.80} here: {refusal}")
 
-    def _checked(self, name: str) -> scenario.AnyScenario:
+    def _checked(self, name: str) -> scenario.Runnable:
         try:
             check_plant(chosen := scenario.build(name, self.request.targets[name]), simulated=True)
         except InputError as error:

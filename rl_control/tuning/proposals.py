@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from statistics import NormalDist
 
 import optuna
 from optuna.trial import TrialState, create_trial
@@ -48,12 +47,12 @@ class Proposer:
         return point
 
     def _modelled(self, trials: Sequence[Trial], seed: int) -> optuna.Study:
-        """The GP sees normal scores of ranks, so that neither a divergence nor a windfall flattens all the rest."""
+        """The GP sees percentiles, so that neither a divergence nor a windfall flattens all the rest."""
         sampler = optuna.samplers.GPSampler(seed=seed, n_startup_trials=0)
         study = optuna.create_study(sampler=sampler, direction="maximize")
         scored = [trial for trial in trials if trial.runs]
         for trial, standing in zip(scored, standings(scored, OBJECTIVES[self._plan.objective]), strict=True):
-            value = NormalDist().inv_cdf(standing.percentile)
+            value = standing.percentile
             study.add_trial(create_trial(params=trial.point, distributions=self._distributions, value=value))
         study.add_trials(
             create_trial(params=trial.point, distributions=self._distributions, state=TrialState.RUNNING)
@@ -64,7 +63,8 @@ class Proposer:
 
     def _shuffled_grid(self) -> Iterator[Point]:
         """Drawn one at a time: Optuna's GridSampler lists the whole grid first, and repeats points among workers."""
-        rng, seen = stream(self._plan.seed, "grid"), set()
+        rng = stream(self._plan.seed, "grid")
+        seen: set[tuple[int, ...]] = set()
         sizes = [len(levels) for levels in self._levels.values()]
         while len(seen) < math.prod(sizes):
             if (indices := tuple(rng.integers(sizes).tolist())) not in seen:

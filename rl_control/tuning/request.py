@@ -43,7 +43,7 @@ class Request:
         given = space.entries(searched, declared)
         whole = any("choices" in fields or {"low", "high"} <= set(fields) for fields in given.values())
         if not entries and not whole and first.types["learner"] == "dqn":
-            entries = {key: dict(fields) for key, fields in space.STUDY_RANGES.items()}
+            entries = space.STUDY_RANGES
         return cls(settings, targets, _changed(entries, given, fixed))
 
     @classmethod
@@ -86,7 +86,7 @@ def _environments(settings: TuneSettings, name: str, values: Mapping[str, Any]) 
     """One environment's threshold and cap mean nothing in another, which takes those that it is registered with."""
     if settings.environments and "env.id" not in values:
         raise InputError(f"tune.environments: {name} has no env.id to replace; list further ones under tune.scenarios")
-    shared = {key: value for key, value in values.items() if not key.startswith("env.")}
+    shared = {key: value for key, value in values.items() if key not in ("env.threshold", "env.max_steps")}
     return {other: shared | {"env.id": other} for other in settings.environments if other != values["env.id"]}
 
 

@@ -17,7 +17,7 @@ MOST_SETTINGS, MOST_CHOICES = 32, 100
 Point = dict[str, Any]
 """A place in the space, as Optuna sees it: for each key a number, or the index of a choice."""
 
-STUDY_RANGES = {
+STUDY_RANGES: dict[str, dict[str, Any]] = {
     "learner.batch_size": {"low": 10, "high": 500},
     "learner.exploration_episodes": {"low": 35, "high": 350},
     "learner.hidden_multiple": {"low": 5, "high": 100},
@@ -145,7 +145,7 @@ def parse(found: Mapping[str, dict[str, Any]], declared: Mapping[str, Declaratio
         raise InputError(f"tune.space: more than the limit of {MOST_SETTINGS} settings")
     space: Space = {}
     for key, fields in sorted(found.items()):
-        if key.startswith("sim.") or key == "experiment.seed":
+        if key.startswith("sim.") or key in ("experiment.seed", "env.id", "env.threshold"):
             raise InputError(f"tune.space.{key}: searching it would pick the easiest test, not the best settings")
         space[key] = (_choices if "choices" in fields else _span)(f"tune.space.{key}", fields, declared[key])
     return space

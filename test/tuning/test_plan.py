@@ -139,3 +139,23 @@ def test_a_refusal_does_not_quote_the_password(study_file, tmp_path, storage):
     with pytest.raises(InputError, match=r"tune\.storage") as refusal:
         tune(study_file(EFFORT), {"tune.storage": storage}, tmp_path / "study")
     assert "secret" not in str(refusal.value)
+
+
+def test_a_dqn_defaults_to_the_seven_ranges_of_the_study():
+    plan = plan_of("gym_cartpole_dqn", "experiment.test_every=0", "tune.space.learner.batch_size.high=100")
+    assert (plan.objective, len(plan.space)) == ("return", 7)
+    assert plan.space["learner.batch_size"] == Span(10, 100, False, 1)
+    assert plan.space["learner.learning_rate"] == Span(1e-4, 1.0, True, 0.0)
+    assert list(plan_of("gym_cartpole_dqn", "tune.space.learner.double=[true, false]").space) == ["learner.double"]
+    with pytest.raises(InputError, match="test_every=0"):
+        plan_of("gym_cartpole_dqn", "tune.objective=return")
+
+
+def test_a_further_environment_keeps_its_own_threshold_and_cap():
+    changes = "env.threshold=400", "env.max_steps=900", "learner.memory=500"
+    plan = plan_of("gym_cartpole_dqn", *changes, "tune.environments=[CartPole-v1, Acrobot-v1]")
+    first, second = plan.scenarios.values()
+    assert (first.env.threshold, second.env.threshold, second.env.max_steps) == (400, None, 0)
+    assert (second.env.id, second.learner.memory) == ("Acrobot-v1", 500)
+    with pytest.raises(InputError, match="did you mean 'Acrobot-v1'"):
+        plan_of("gym_cartpole_dqn", "tune.environments=acrobat")

@@ -48,9 +48,11 @@ def test_the_gp_closes_in_on_an_optimum_beside_divergences_and_outliers():
 
     def misses(method):
         space = {key: SPACE[key] for key in ("learner.blend", "learner.effort")}
-        runs = [trial.runs[0][0] for trial in search(proposer(space, method=method, trials=18, random_trials=8), score)]
-        assert any(run.value is None for run in runs[:8])
-        return sorted(math.log(run.value) / 40 if run.value else 1.0 for run in runs[8:])
+        for seed in range(3):
+            trials = search(proposer(space, seed, method=method, trials=16, random_trials=8), score)
+            values = [trial.runs[0][0].value for trial in trials]
+            assert None in values[:8]
+            yield from (math.log(value) / 40 if value else 1.0 for value in values[8:])
 
-    bayes, random = misses("bayes"), misses("random")
-    assert bayes[0] < 0.04 and bayes[5] < random[5] / 2
+    bayes, random = (sum(miss < 0.15 for miss in misses(method)) for method in ("bayes", "random"))
+    assert bayes >= 8 and random <= 4, (bayes, random)

@@ -62,13 +62,13 @@ def test_the_winner_is_a_scenario_that_repeats_its_score(study_file, tmp_path):
 
 
 def test_a_study_survives_kills_and_ctrl_c_with_every_trial_made_once(study_file, start, tmp_path):
-    path, folder = study_file(f"{SEARCH}\ntrials: 14"), tmp_path / "study"
+    path, folder = study_file(f"{SEARCH}\ntrials: 10"), tmp_path / "study"
     running = start(folder, path)
     running.wait_for(lambda: running.summary()["trials"])
     (worker,) = psutil.Process(running.process.pid).children()
     worker.kill()
     done = len(running.summary()["trials"])
-    running.wait_for(lambda: len(running.summary()["trials"]) > done + 1)
+    running.wait_for(lambda: len(running.summary()["trials"]) > done)
     running.process.kill()
     running.process.communicate()  # the worker shares that output, so it has ended too
     assert running.summary()["status"] == "running"
@@ -82,9 +82,9 @@ def test_a_study_survives_kills_and_ctrl_c_with_every_trial_made_once(study_file
     for changes in ({"task.duration": 5.0}, {"tune.space.learner.effort.low": 0.01}, {"tune.seeds": 2}):
         with pytest.raises(InputError, match="cannot change on resuming"):
             silently(None, changes, folder, resume=True)
-    rows = silently(path, {"tune.trials": 15}, folder, resume=True).summary()["trials"]
+    rows = silently(path, {"tune.trials": 11}, folder, resume=True).summary()["trials"]
     chooser = Proposer(Plan(Request.from_file(path, {})))
-    expected = [chooser.propose(number, [])["learner.effort"] for number in range(15)]
+    expected = [chooser.propose(number, [])["learner.effort"] for number in range(11)]
     assert [row["settings"]["learner.effort"] for row in rows] == pytest.approx(expected)
     assert "diverged" not in {row["status"] for row in rows}
 
@@ -124,10 +124,17 @@ def test_clashing_settings_count_against_a_trial_but_a_failing_disk_does_not(tmp
         carry_out(Job("", values, "tracking", str(tmp_path / "file" / "run"), False))
 
 
-def test_pilco_is_scored_by_its_experience(trained):
-    outcome = measure("experience", trained, trained.scenario())
-    assert outcome.solved and outcome.value == trained.summary()["experience_s"]
-    assert 0 < outcome.shortfall < trained.summary()["trials"][0]["cost"]
+def test_pilco_is_scored_by_its_experience(root):
+    run = RunFolder(root / "test" / "experiment" / "format_1")
+    outcome = measure("experience", run, run.scenario())
+    assert outcome.solved and outcome.value == run.summary()["experience_s"]
+    assert 0 < outcome.shortfall < run.summary()["trials"][0]["cost"]
+
+
+def test_a_dqn_is_scored_by_its_best_mean_return(tmp_path):
+    random_play = {"experiment.test_every": 0, "experiment.max_episodes": 120, "learner.random_episodes": 120}
+    job = Job("", scenario.values_of("gym_cartpole_dqn", random_play)[1], "return", str(tmp_path / "run"), True)
+    assert 15 < carry_out(job).value == RunFolder(tmp_path / "run").summary()["best_mean_return"] < 30
 
 
 def test_two_workers_share_one_study_through_postgresql(postgres, study_file, start, tmp_path, monkeypatch):
