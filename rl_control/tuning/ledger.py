@@ -66,7 +66,7 @@ class Ledger:
                 if not self._study.user_attrs and not self._study.trials:
                     self._study.set_user_attr("rl_control", definition)
                 theirs = self._study.user_attrs.get("rl_control", {})
-        except FAILURES as error:
+        except (*FAILURES, RuntimeError) as error:  # the last is for tables made by another version of Optuna
             raise InputError(explained(error)) from None
         refusal = "start another, under another tune.name" if self._locks else "its trials depend on that"
         if theirs.get("format") != FORMAT_VERSION:

@@ -20,8 +20,8 @@ class Objective:
 
 OBJECTIVES = {
     "return": Objective("best mean return over 100 episodes", highest=True, needs_solving=False),
-    "experience": Objective("experience until solved, s"),
-    "compute": Objective("computing until solved, CPU s"),
+    "experience": Objective("seconds of experience until solved"),
+    "compute": Objective("CPU seconds until solved"),
     "tracking": Objective("mean measured distance from the goal"),
 }
 

@@ -69,6 +69,8 @@ def _write_winner(folder: RunFolder, plan: Plan, best: dict[str, Any]) -> None:
     for index, name in enumerate(plan.scenarios):
         given = plan.values(name, best["settings"])
         valid = scenario.build(name, given).values()
-        head = f"# Trial {best['number']}, the best of its study, which chose {', '.join(plan.space)}.\n"
+        head = f"# Trial {best['number']}, the best of its study, which chose:\n" + "".join(
+            f"#   {key}\n" for key in plan.space
+        )
         body = parameter_file.dump({key: value for key, value in valid.items() if key in given})
         write_atomically(winner_path(folder, index), head.encode() + body)

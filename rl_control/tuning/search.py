@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import suppress
 from itertools import product
 
 from rl_control.core.errors import RunError
 from rl_control.experiment.run_folder import RunFolder
-from rl_control.tuning.ledger import Ledger
+from rl_control.tuning.ledger import FAILURES, Ledger
 from rl_control.tuning.objectives import OBJECTIVES, Outcome
 from rl_control.tuning.plan import Plan
 from rl_control.tuning.pool import Pool
@@ -33,32 +33,33 @@ class Search:
         plan, budget = self._plan, self._proposer.budget
         goal = OBJECTIVES[plan.objective]
         self._say(
-            f"{plan.settings.method} search for the {'highest' if goal.highest else 'least'} {goal.label}: "
+            f"{plan.settings.method} search to {'maximise' if goal.highest else 'minimise'} the {goal.label}: "
             f"{budget} trials, up to {self._pool.size} runs at once"
         )
         for key, dimension in plan.space.items():
             self._say(f"  {key}: {dimension}")
         self._ledger.abandon(self._owner)
-        with closing(self._pool):
-            while True:
-                while self._pool.load < self._pool.size and self._start():
-                    pass
-                trials = self._publish()
-                scored = sum(bool(trial.runs) for trial in trials)
-                if not self._pool.load and scored == len(trials) and (scored >= budget or self._ledger.spent(trials)):
-                    break
-                for (number, name, repeat), outcome in self._pool.collect(_POLL):
-                    self._record(number, name, repeat, outcome)
+        while True:
+            while self._pool.load < self._pool.size and self._start():
+                pass
+            trials = self._publish()
+            scored = sum(bool(trial.runs) for trial in trials)
+            if not self._pool.load and scored == len(trials) and (scored >= budget or self._ledger.spent(trials)):
+                break
+            for (number, name, repeat), outcome in self._pool.collect(_POLL):
+                self._record(number, name, repeat, outcome)
         if not (summary := self._folder.summary())["best"]:
             raise RunError(f"every trial diverged; the first: {summary['trials'][0]['reason']}")
         if scored < budget:
             return f"tune.cpu_budget ({plan.settings.cpu_budget:g} s) is used up after {scored} trials"
         return f"{scored} trials are scored{', which is every point' * (budget < plan.settings.trials)}"
 
-    def leave(self) -> None:
-        """Give back the trials under way, and bring the folder up to date."""
-        self._ledger.abandon(self._owner)
-        self._publish()
+    def close(self) -> None:
+        """End the workers, give back the trials under way, and bring the folder up to date."""
+        self._pool.close()
+        with suppress(*FAILURES):  # what cannot be done now is done on resuming
+            self._ledger.abandon(self._owner)
+            self._publish()
 
     def _start(self) -> bool:
         plan = self._plan

@@ -21,7 +21,7 @@ MODE = "tune"
 def tune(
     scenario: str | Path | None,
     overrides: Mapping[str, Any] | None = None,
-    out: Path | None = None,
+    out: str | Path | None = None,
     *,
     resume: bool = False,
     say: Callable[[str], object] = print,
@@ -40,16 +40,18 @@ def tune(
         stack.callback(optuna.logging.set_verbosity, optuna.logging.get_verbosity())
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         ledger = server and stack.enter_context(closing(Ledger(plan, server)))  # first, so a refusal leaves no folder
-        folder = folder or RunFolder.create(out and Path(out), plan.scenarios[plan.name], MODE)
+        folder = folder or RunFolder.create(Path(out) if out else None, plan.scenarios[plan.name], MODE)
         stack.enter_context(folder.lock())
         if not resume:
             _describe(folder, plan, server, best=None, cpu_s=0.0)
-        ledger = ledger or stack.enter_context(closing(Ledger(plan, folder.path / "study.db")))
-        if sum(bool(trial.runs) for trial in ledger.trials()) < len(folder.summary()["trials"]):
-            raise InputError(f"the study's storage lacks trials that {folder.path} lists: it was changed or deleted")
-        _describe(folder, plan, server, status="running", reason="")
-        say(f"{'resuming' if resume else 'study folder:'} {folder.path}")
-        _conduct(folder, Search(folder, plan, ledger, say), wrap_up)
+        with _left_whole(folder, wrap_up):
+            ledger = ledger or stack.enter_context(closing(Ledger(plan, folder.path / "study.db")))
+            if sum(bool(trial.runs) for trial in ledger.trials()) < len(folder.summary()["trials"]):
+                raise InputError(f"the study's storage lacks trials that {folder.path} has: it was changed or deleted")
+            _describe(folder, plan, server, status="running", reason="")
+            say(f"{'resuming' if resume else 'study folder:'} {folder.path}")
+            with closing(Search(folder, plan, ledger, say)) as search:
+                folder.update_summary(status="tuned", reason=search.run())
     return folder
 
 
@@ -89,18 +91,18 @@ def _describe(folder: RunFolder, plan: Plan, server: Server | None, **more: Any)
     )
 
 
-def _conduct(folder: RunFolder, search: Search, wrap_up: Callable[[RunFolder], object]) -> None:
-    ending = {"status": "faulted", "reason": "an unexpected error"}
+@contextmanager
+def _left_whole(folder: RunFolder, wrap_up: Callable[[RunFolder], object]) -> Iterator[None]:
     try:
-        ending = {"status": "tuned", "reason": search.run()}
+        yield
     except KeyboardInterrupt:
-        ending = {"status": "stopped", "reason": "stopped by the user"}
+        folder.update_summary(status="stopped", reason="stopped by the user")
+        wrap_up(folder)
         raise
     except (RunError, *FAILURES) as error:
-        ending["reason"] = str(error) if isinstance(error, RunError) else explained(error)
-        raise RunError(ending["reason"]) from None
-    finally:
-        with suppress(*FAILURES):  # what cannot be given back now is given back on resuming
-            search.leave()
-        folder.update_summary(**ending)
-        wrap_up(folder)
+        reason = str(error) if isinstance(error, RunError) else explained(error)
+        with suppress(RunError):  # the same full disk again, of which the first message says more
+            folder.update_summary(status="faulted", reason=reason)
+            wrap_up(folder)
+        raise RunError(reason) from None
+    wrap_up(folder)
