@@ -58,9 +58,9 @@ class Range(Settings):
 
 
 def read(kind: type[S], values: Mapping[str, Any], prefix: str, *others: str) -> S:
-    """`others` are further names to suggest for a misspelt one. A key without a value takes its default."""
+    """`others` are further names to suggest for a misspelt one."""
     for name in values:
         if name not in kind.model_fields:
             meant = nearest(name, [*kind.model_fields, *others])
             raise InputError(f"unknown setting {f'{prefix}.{name}'!r:.120}; did you mean '{prefix}.{meant}'?")
-    return validated(kind, {name: value for name, value in values.items() if value is not None}, prefix)
+    return validated(kind, values, prefix)
