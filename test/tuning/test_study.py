@@ -115,6 +115,17 @@ def test_a_run_that_keeps_killing_its_worker_counts_as_diverged(tmp_path, monkey
     assert ended == [("key", Outcome(reason="its worker died 3 times, last with status 9"))]
 
 
+def test_a_worker_drops_an_endless_run_when_its_parent_is_gone(tmp_path):
+    values = scenario.values_of("unicycle", {"task.duration": 86_400})[1]
+    with closing(Pool(1)) as pool:
+        pool.submit("key", Job("", values, "tracking", str(tmp_path / "run"), False))
+        (worker,) = pool._workers
+        while not (tmp_path / "run").exists():
+            assert not pool.collect(0.05)
+        worker.jobs.close()  # as the kernel does when the parent is killed
+        assert worker.process.wait() == 0 and worker.answers.read() == b""
+
+
 def test_clashing_settings_count_against_a_trial_but_a_failing_disk_does_not(tmp_path):
     values = scenario.values_of("unicycle", {})[1]
     clash = carry_out(Job("", values | {"task.horizon": 0.1}, "tracking", str(tmp_path / "run"), False))
