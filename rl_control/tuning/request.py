@@ -42,7 +42,7 @@ class Request:
         entries = space.overlaid({}, space.entries(written, declared))
         given = space.entries(searched, declared)
         whole = any("choices" in fields or {"low", "high"} <= set(fields) for fields in given.values())
-        if not entries and not whole and first.types["learner"] == "dqn":
+        if not entries and not whole and first.values()["learner.type"] == "dqn":
             entries = space.STUDY_RANGES
         return cls(settings, targets, _changed(entries, given, fixed))
 
