@@ -123,7 +123,7 @@ def as_ours(recipe: Recipe, model: Any) -> dict[str, Any]:
         learner |= {"hidden": model.policy.net_arch, "train_every": every, "updates": updates}
         learner |= {"memory": model.buffer_size, "random_episodes": 0, "lookahead": 1}
     if recipe.algorithm == "dqn":
-        learner |= {"double": False, "final_exploration": model.exploration_final_eps}
+        learner |= {"double": False, "huber": 1.0, "final_exploration": model.exploration_final_eps}
         learner |= {"target_every": max(model.target_update_interval, every) * updates // every}
     if recipe.algorithm == "ddpg":
         learner |= {"exploration": 0.1, "target_rate": model.tau}

@@ -1,5 +1,6 @@
 """What the commands share. Imports are late throughout this package, so that `--help` answers at once."""
 
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -12,6 +13,8 @@ from rl_control.core.errors import InputError, RunError
 if TYPE_CHECKING:
     from rl_control.experiment.run_folder import RunFolder
     from rl_control.experiment.scenario import Fittable, Runnable
+
+_DATABASE_URL = re.compile(rb"""postgres[\w+]*://\S*[^\s"',}]""")  # `tune.storage` may hold a password
 
 
 def say(text: str) -> None:
@@ -78,7 +81,7 @@ def conduct(options: Namespace, scenario: "Runnable | Fittable", mode: str, work
         if options.resume:
             folder.reopen(scenario)
         if options.scenario and (source := locate(options.scenario)).is_file():
-            write_atomically(folder.source, source.read_bytes())
+            write_atomically(folder.source, _DATABASE_URL.sub(b"postgresql://...", source.read_bytes()))
         say(f"{'resuming' if options.resume else 'run folder:'} {folder.path}")
         ending = {"status": "stopped", "reason": "stopped by the user"}
         try:

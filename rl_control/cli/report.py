@@ -20,6 +20,12 @@ def execute(options: Namespace) -> int:
     from rl_control.report.page import scenario_of, write_report
 
     folder = RunFolder(options.run)
+    if folder.summary()["mode"] == "tune" and not options.gif:
+        from rl_control.report.study import write_study_report
+
+        write_study_report(folder, path := output_path(options, "report.html"))
+        say(str(path))
+        return 0
     scenario = scenario_of(folder, overrides(options))
     if options.gif and (not isinstance(scenario, Scenario) or folder.summary()["mode"] == "fit"):
         raise InputError("--gif animates trials, and this run has none")

@@ -190,7 +190,7 @@ def train(folder: RunFolder, scenario: EnvScenario, say: Callable[[str], object]
         run.save(solved=solved, **_ending(run, solved, scenario))
 
 
-def _ending(run: Training, solved: bool, scenario: EnvScenario) -> dict[str, str]:
+def _ending(run: Training, solved: bool, scenario: EnvScenario) -> dict[str, Any]:
     if solved:
         count, mean = run.books.best
         return {

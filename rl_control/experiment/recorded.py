@@ -11,7 +11,7 @@ from rl_control.core.episode import Episode, Measurement
 from rl_control.core.errors import InputError
 from rl_control.estimation.smoothing import smooth
 from rl_control.experiment.run_folder import RunFolder
-from rl_control.experiment.scenario import Fittable, Scenario
+from rl_control.experiment.scenario import AnyScenario, Fittable, Scenario
 from rl_control.experiment.trial import Trial, TrialRecord
 from rl_control.recordings.bag_files import is_bag
 from rl_control.recordings.reading import Segment, Signal, read
@@ -46,7 +46,8 @@ def episodes_in(
 def _trials_of(folder: RunFolder, scenario: Scenario) -> list[Segment]:
     """For a run that kept no bag."""
     theirs, simulated = folder.scenario(), folder.summary()["mode"] != "robot"
-    if (theirs.plant.space, theirs.task.dt) != (scenario.plant.space, scenario.task.dt):
+    ours = scenario.plant.space, scenario.task.dt
+    if not isinstance(theirs, AnyScenario) or (theirs.plant.space, theirs.task.dt) != ours:
         raise InputError(f"{folder.path} has no bag, and its trials are of another plant or task.dt")
     if not (episodes := [record.episode for record in folder.trials() if record.episode.steps]):
         raise InputError(f"{folder.path} has no bag and no trials")

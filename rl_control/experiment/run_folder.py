@@ -107,7 +107,9 @@ class RunFolder:
         write_atomically(self._summary, json.dumps(summary, indent=2).encode() + b"\n")
 
     def scenario(self, overrides: Mapping[str, Any] | None = None) -> Runnable:
-        if (summary := self.summary())["mode"] == "fit":
+        if (summary := self.summary())["mode"] == "tune":
+            raise InputError(f"{self.path} is a study: `train` its best.yaml, or carry on with `tune --resume`")
+        if summary["mode"] == "fit":
             raise InputError(f"{self.path} is a fit, which has a model but no policy or trials")
         return build(summary["scenario"], anchored(parameter_file.read(self.params), self.path) | dict(overrides or {}))
 

@@ -39,12 +39,15 @@ def write_report(folder: RunFolder, path: Path, scenario: Runnable | Fittable | 
     else:
         record = mission_plots.Record(folder, scenario)
         template, figures, scene = "mission.html.j2", record.figures(), record.scene()
+    settings = [entry for entry in scenario.declarations() if _used(entry.key, summary["mode"])]
+    write_page(path, template, figures, summary=summary, settings=settings, scene=scene)
+
+
+def write_page(path: Path, template: str, figures: Mapping[str, bytes | None], **contents: Any) -> None:
     pages = Environment(loader=PackageLoader("rl_control.report", "."), autoescape=True, undefined=StrictUndefined)
     page = pages.get_template(template).render(
-        summary=summary,
-        settings=[entry for entry in scenario.declarations() if _used(entry.key, summary["mode"])],
+        **contents,
         figures={name: svg and b64encode(svg).decode() for name, svg in figures.items()},
-        scene=scene,
         colours={"base": plots.BLUE, "link": plots.ORANGE, "target": plots.GREEN, "track": plots.GREY},
     )
     write_atomically(path, page.encode(errors="replace"))

@@ -1,19 +1,17 @@
 """A study's report.html, drawn from its summary."""
 
-from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from rl_control.core.files import write_atomically
 from rl_control.core.settings import declarations
 from rl_control.experiment.run_folder import RunFolder
-from rl_control.report.plots import BLUE, GREEN, GREY, ORANGE, svg
+from rl_control.report.page import write_page
+from rl_control.report.plots import BLUE, GREY, ORANGE, svg
 from rl_control.tuning.objectives import OBJECTIVES
 from rl_control.tuning.settings import TuneSettings
 from rl_control.tuning.space import shown
@@ -26,15 +24,14 @@ def write_study_report(folder: RunFolder, path: Path) -> None:
     rows, objective = summary["trials"], OBJECTIVES[summary["objective"]]
     label = objective.label if len(summary["environments"]) == 1 else "mean percentile in the environments"
     figures = {"progress": progress(rows, label), "effects": effects(rows, summary)} if rows else {}
-    pages = Environment(loader=PackageLoader("rl_control.report", "."), autoescape=True, undefined=StrictUndefined)
-    page = pages.get_template("study.html.j2").render(
+    write_page(
+        path,
+        "study.html.j2",
+        {name: svg(figure) for name, figure in figures.items()},
         summary=summary,
         settings=declarations(TuneSettings(**summary["request"]["settings"]), "tune"),
-        figures={name: b64encode(svg(figure)).decode() for name, figure in figures.items()},
         scene={"objective": objective, "shown": shown},
-        colours={"target": GREEN},
     )
-    write_atomically(path, page.encode(errors="replace"))
 
 
 def progress(rows: Sequence[Row], label: str) -> Figure:

@@ -32,7 +32,7 @@ class DqnAgent(ReplayAgent):
         values, taken = network(batch.observations), (rows, batch.choices[:, 0].astype(np.intp))
         errors = values[taken] - batch.returns - batch.weights * later[rows, best]
         slopes = np.zeros(values.shape, np.float32)
-        slopes[taken] = np.minimum(np.maximum(errors, -1), 1) / len(rows)
+        slopes[taken] = np.minimum(np.maximum(errors, -settings.huber), settings.huber) / len(rows)
         network.descend(slopes, settings)
         if self.updates % settings.target_every == 0:
             network.catch_up(1)

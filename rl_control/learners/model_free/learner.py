@@ -157,9 +157,9 @@ def _drawn(episode: Episode, policy: NetworkPolicy) -> Array:
 def _outlook(episodes: Sequence[Episode], task: Task) -> tuple[float, float]:
     """The share of these that lasted and ended in the goal, and their mean cost. A step that never came costs 1."""
     steps = task.settings.steps
-    reached = [episode.steps >= steps and task.in_goal(episode.states[-1]) for episode in episodes]
+    reached = [episode.steps >= steps and bool(task.in_goal(episode.states[-1])) for episode in episodes]
     gains = [(1 - task.cost(episode.states[1 : steps + 1].T)).sum() / steps for episode in episodes]
-    return float(np.sum(reached)) / _RECENT, 1 - float(np.mean(gains))
+    return sum(reached) / _RECENT, 1 - float(np.mean(gains))
 
 
 class Dqn(ModelFree):

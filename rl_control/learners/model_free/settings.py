@@ -19,6 +19,10 @@ def _batch(default: int) -> Any:
     return setting(default, "Transitions for each gradient", ge=1, le=8192, live=True)
 
 
+def _lookahead(default: int) -> Any:
+    return setting(default, "Steps of real rewards in a target, before a value stands in", ge=1, le=100, live=True)
+
+
 def _activation(default: str) -> Any:
     return setting(default, "relu or tanh")
 
@@ -52,7 +56,7 @@ class ReplaySettings(NetworkSettings):
     random_episodes: int = setting(3, "Episodes of random actions before learning begins", ge=0, le=100_000)
     train_every: int = setting(16, "Steps between rounds of learning", ge=1, le=100_000, live=True)
     updates: int = setting(8, "Gradient steps in a round", ge=1, le=10_000, live=True)
-    lookahead: int = setting(5, "Steps of real rewards in a target, before a value stands in", ge=1, le=100, live=True)
+    lookahead: int = _lookahead(5)
 
 
 class DqnSettings(ReplaySettings):
@@ -62,11 +66,15 @@ class DqnSettings(ReplaySettings):
     )
     final_exploration: float = setting(0.05, "The share of random actions after that", ge=0, le=1, live=True)
     target_every: int = setting(64, "Gradient steps between copies to the target network", ge=1, le=10**6, live=True)
+    huber: float = setting(
+        1.0, "Error beyond which the loss grows linearly; .inf for squared", gt=0, allow_inf_nan=True, live=True
+    )
     double: bool = setting(True, "Double Q-learning: the network picks the action that its target values", live=True)
 
 
 class DdpgSettings(ReplaySettings):
     discount: float = _discount(0.98)
+    lookahead: int = _lookahead(3)
     exploration: float = setting(0.2, "Deviation of the noise, as a share of an action's reach", ge=0, le=10, live=True)
     target_rate: float = setting(0.02, "Share of the way that target networks move each step", gt=0, le=1, live=True)
 

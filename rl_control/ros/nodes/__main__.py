@@ -19,7 +19,7 @@ from rclpy.executors import SingleThreadedExecutor
 
 from rl_control.core.errors import InputError, RunError
 from rl_control.experiment.run_folder import RunFolder
-from rl_control.experiment.scenario import build
+from rl_control.experiment.scenario import AnyScenario, build
 from rl_control.ros import graph, middleware
 from rl_control.ros.launch_plan import HEARTBEAT, LaunchPlan
 from rl_control.ros.nodes.base import GraphNode
@@ -75,6 +75,7 @@ def main(name: str, plan: LaunchPlan, process: Process, standby: bool) -> None:
     scenario = RunFolder(Path(plan.folder)).scenario()
     if name != "simulator":
         scenario = build(scenario.name, {k: v for k, v in scenario.values().items() if not k.startswith("sim.")})
+    assert isinstance(scenario, AnyScenario)
     module = import_module(graph.module(scenario, name))
     hidden = middleware.start(f"{name}_{os.getpid()}", plan.namespace)
     if standby:
