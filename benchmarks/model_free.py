@@ -63,7 +63,11 @@ def main() -> None:
             columns = {key: np.array([row[key] for row in rows]) for key in rows[0]}
             print(name)
             for key, values in columns.items():
-                spread = f"{np.median(values):.4g} ({values.min():.4g} to {values.max():.4g})" if values.dtype != bool else values.sum()
+                spread = (
+                    f"{np.median(values):.4g} ({values.min():.4g} to {values.max():.4g})"
+                    if values.dtype != bool
+                    else values.sum()
+                )
                 print(f"  {key}: {spread}")
             median = {key: np.median(values.astype(float)) for key, values in columns.items()}
             print(f"  steps/s: {median['our steps/s on their settings'] / median['their steps/s']:.1f}x")

@@ -69,7 +69,9 @@ class Outcome:
 def make(recipe: Recipe, seed: int) -> Any:
     envs = make_vec_env(recipe.env, recipe.copies, seed)
     envs = VecNormalize(envs, gamma=recipe.options["gamma"]) if recipe.normalised else envs
-    return getattr(stable_baselines3, recipe.algorithm.upper())("MlpPolicy", envs, seed=seed, device="cpu", **recipe.options)
+    return getattr(stable_baselines3, recipe.algorithm.upper())(
+        "MlpPolicy", envs, seed=seed, device="cpu", **recipe.options
+    )
 
 
 def play(env: gymnasium.Env[Any, Any], act: Any, seed: int) -> Play:
@@ -81,7 +83,7 @@ def play(env: gymnasium.Env[Any, Any], act: Any, seed: int) -> Play:
 
 
 def run(recipe: Recipe, model: Any, seed: int) -> Outcome:
-    """Until a test is passed, or the Zoo's steps are used up. A policy is not tested twice, or before it has learned."""
+    """Until a test is passed, or the Zoo's steps are used up. No policy is tested twice, or before learning."""
     env, rng, rule = gymnasium.make(recipe.env), np.random.default_rng(seed), PlaySettings()
     waiting, solved, tested, testing, began = getattr(model, "learning_starts", 0), False, (0, 0), 0.0, None
 

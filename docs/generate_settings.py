@@ -8,8 +8,9 @@ from itertools import groupby
 from pathlib import Path
 
 from rl_control.core.settings import Declaration
-from rl_control.experiment.scenario import AnyScenario, build
+from rl_control.experiment.scenario import AnyScenario, Runnable, build
 from rl_control.ros.graph import owner
+from rl_control.sim.grid_settings import GridSettings
 
 HEAD = """# Settings
 
@@ -23,8 +24,14 @@ PARTS = {
         "For a plant with joints. NAME is `time`, or a signal such as `cart.position`. `model.physics` has the keys of"
         " `pinn`. With a control-affine plant, `fit` reads `plant`, `task.dt`, `data` and the keys of `pinn`.",
         {},
-        {"plant.type": "double_pendulum", "model.type": "pinn"},
+        {"plant.type": "double_pendulum", "model.type": "pinn", "task.type": "balance"},
     ),
+    "Model-free learning": (
+        "`env` and this `experiment` are for a Gymnasium environment. `learner` serves a plant too, where"
+        " `policy_optimizer` owns it. A later learner lists only what it adds, or has another default for.",
+        *({"env.id": "CartPole-v1", "learner.type": kind} for kind in ("dqn", "ddpg", "ppo", "reinforce")),
+    ),
+    "GridWorld": ("A run has no nodes, so nothing is live.", {"grid.slip": GridSettings().slip}),
     "Interval MPC": (
         "Defaults are the quadrotor's. NAME is one of the plant's terms, tracked values or states, and takes its"
         " default from the plant: `rl-control check SCENARIO --print` shows them all."
@@ -38,6 +45,8 @@ PARTS = {
 
 
 def shown(value: object) -> str:
+    if value is None:
+        return ""
     if isinstance(value, tuple):
         return f"[{', '.join(map(shown, value))}]"
     if isinstance(value, float):
@@ -45,8 +54,10 @@ def shown(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def table(title: str, scenario: AnyScenario, entries: list[Declaration]) -> list[str]:
-    lines = [f"### {title}\n", f"Owned by `{owner(scenario, entries[0].key)}`.\n"]
+def table(title: str, scenario: Runnable, entries: list[Declaration]) -> list[str]:
+    lines = [f"### {title}\n"]
+    if isinstance(scenario, AnyScenario):
+        lines.append(f"Owned by `{owner(scenario, entries[0].key)}`.\n")
     lines += ["| Key | Default | Unit | Range | Live | Meaning |", "|---|---|---|---|---|---|"]
     for entry in entries:
         cells = f"`{entry.key}`", shown(entry.value), entry.unit, entry.limits, "yes" * entry.live, entry.description
@@ -54,7 +65,7 @@ def table(title: str, scenario: AnyScenario, entries: list[Declaration]) -> list
     return [*lines, ""]
 
 
-def listed(scenario: AnyScenario) -> Iterator[Declaration]:
+def listed(scenario: Runnable) -> Iterator[Declaration]:
     """Without the simulator's copies, and with one entry for each family of keys that a plant names."""
     for entry in scenario.declarations():
         if not entry.key.startswith(("model.physics.", *(f"sim.{group}." for group in scenario.TRUTHS))):
@@ -73,11 +84,12 @@ def page() -> str:
         for values in (first, *others):
             scenario, fresh = build("", values), []
             for entry in listed(scenario):
-                if (entry.key, entry.description) not in seen:
-                    seen.add((entry.key, entry.description))
+                varies = entry.key.startswith("learner.") and "env.id" in values
+                if (mark := (entry.key, entry.description, varies and entry.value)) not in seen:
+                    seen.add(mark)
                     fresh.append(entry)
             for section, group in groupby(fresh, lambda entry: entry.key.partition(".")[0]):
-                kind = scenario.types.get(section, scenario.types["plant"])
+                kind = scenario.types.get(section, scenario.types.get("plant"))
                 lines += table(section if values is first else f"{section}: more for {kind}", scenario, list(group))
     return "\n".join(lines)
 

@@ -21,7 +21,7 @@ def features(states: Array, target: Array, channels: Channels) -> Array:
 
 
 class NetworkPolicy(Policy):
-    """Besides the actor's, the arrays are the `target`, a `seed` for exploring, and whatever its learner resumes from."""
+    """Besides the actor's, the arrays are the `target`, a `seed` for exploring, and the learner's own state."""
 
     kind = "policy/network"
 

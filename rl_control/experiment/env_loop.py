@@ -173,11 +173,11 @@ def train(folder: RunFolder, scenario: EnvScenario, say: Callable[[str], object]
             while not solved and not run.exhausted:
                 run.play_round()
                 solved, now = run.passes(), time.monotonic()
-                if now - said > _SAY_EVERY and (latest := run.history.episodes[-10:]):
-                    said, mean = now, np.mean([total for _, total in latest])
+                if now - said > _SAY_EVERY and (latest := [total for _, total in run.history.episodes[-10:]]):
                     say(
-                        f"{run.steps} steps, {run.agent.episodes} episodes: mean return {mean:.1f} over the last {len(latest)}"
+                        f"{run.steps} steps, {run.agent.episodes} episodes: mean return {np.mean(latest):.1f}"
                     )
+                    said = now
                 if now - saved > _SAVE_EVERY:
                     run.save()
                     saved = time.monotonic()
@@ -213,10 +213,10 @@ class Returns:
         return self.threshold is None or self.mean_return >= self.threshold
 
     def __str__(self) -> str:
-        verdict = (
-            "" if self.threshold is None else f" ({'good' if self.good else 'not good'}: needs {self.threshold:g})"
-        )
-        return f"mean return {self.mean_return:.1f} over {self.starts} fresh episodes{verdict}; deviation {self.deviation:.1f}"
+        text = f"mean return {self.mean_return:.1f}, deviation {self.deviation:.1f}, over {self.starts} fresh episodes"
+        if self.threshold is None:
+            return text
+        return f"{text} ({'good' if self.good else 'not good'}: it needs {self.threshold:g})"
 
 
 def evaluate(folder: RunFolder, scenario: EnvScenario, starts: int) -> Returns:

@@ -73,14 +73,14 @@ class Driver:
             return self._safe
         if self._runner and not 0 < stamp - self._previous <= self._longest:
             self._finish(self._before_previous, self._previous)
-        if self._homes and self._runner and self._runner.trial.kind == "deployment" and self._fallen(state):
-            self._runner, self._homing = None, self._new_homing()
         if not self._runner and self.can_run and self._at_start():
             assert self._order
             self._runner = TrialRunner(self._order, self._policies[self._order.policy_id], self._task)
             self._start = self._previous = stamp
             self._homing, self._ticks = None, 0
             self._tell(Progress(self._order.index, stamp))
+        if self._homes and self._runner and self._runner.trial.kind == "deployment" and self._fallen(state):
+            self._runner, self._homing = None, self._new_homing()
         if self._runner:
             # Counted from the start, since a slow sensor makes single intervals uneven.
             missed = max(0, int((stamp - self._start) / self._period + _EARLY) - self._ticks)

@@ -1,4 +1,4 @@
-"""What the algorithms share. An agent knows transitions only, so a plant and a Gymnasium environment are alike to it."""
+"""What the algorithms share. An agent knows transitions only, so a plant and an environment are alike to it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from rl_control.learners.model_free.settings import NetworkSettings, ReplaySetti
 
 
 class Agent(ABC):
-    """`networks` has every network, and the first chooses the actions. Settings come with each call, as they are live."""
+    """The first of the `networks` chooses the actions. Settings come with each call, as they are live."""
 
     whole_episodes: ClassVar[bool] = False
     """Whether a round must wait for the episode in progress to end."""

@@ -1,4 +1,4 @@
-"""A multilayer perceptron's passes over a batch, and Adam, on one flat buffer of parameters. Tests hold them to torch."""
+"""A perceptron's passes over a batch, and Adam, on one flat buffer of parameters. Tests hold them to torch."""
 
 import math
 from typing import Any

@@ -149,7 +149,7 @@ def _applied(episode: Episode, problem: Problem) -> Array:
 
 
 def _drawn(episode: Episode, policy: NetworkPolicy) -> Array:
-    """The choices before any limit or guard changed them, which a likelihood needs. The policy's seed gives them again."""
+    """The choices before any limit or guard changed them, as a likelihood needs. The policy's seed repeats them."""
     policy.explore()
     return np.array([policy.choose(state) for state in episode.observed[:-1]]).reshape(episode.steps, -1)
 

@@ -35,7 +35,7 @@ def discounted_sums(terms: Array, cut: Array, factor: float) -> Array:
 
 
 class GradientAgent(Agent):
-    """Learns only from the present policy's own steps. A continuous action's log deviations follow the actor's layers."""
+    """Learns only from its present policy's steps. The actor's extra parameters are an action's log deviations."""
 
     def __init__(self, problem: Problem, settings: GradientSettings, rng: np.random.Generator) -> None:
         super().__init__(problem, settings, rng)

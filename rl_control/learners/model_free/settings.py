@@ -19,8 +19,8 @@ def _batch(default: int) -> Any:
     return setting(default, "Transitions for each gradient", ge=1, le=8192, live=True)
 
 
-def _lookahead(default: int) -> Any:
-    return setting(default, "Steps of real rewards in a target, before a value stands in", ge=1, le=100, live=True)
+def _normalise(default: bool) -> Any:
+    return setting(default, "Scale observations and rewards by their running statistics")
 
 
 def _activation(default: str) -> Any:
@@ -41,7 +41,7 @@ class NetworkSettings(Settings):
     activation: Literal["relu", "tanh"] = _activation("relu")
     weight_deviation: float = setting(0.0, "Of the first weights; 0 for 1 / sqrt(a layer's inputs)", ge=0, le=10)
     bias_deviation: float = setting(0.1, "Of the first biases", ge=0, le=10)
-    normalise: bool = setting(True, "Scale observations and rewards by their running statistics")
+    normalise: bool = _normalise(True)
     learning_rate: float = _rate(0.002)
     gradient_clip: float = setting(10.0, "Longest gradient; .inf for any", gt=0, allow_inf_nan=True, live=True)
     discount: float = _discount(0.99)
@@ -55,17 +55,20 @@ class ReplaySettings(NetworkSettings):
     memory: int = setting(200_000, "Transitions that the replay memory holds", ge=1, le=100_000_000)
     random_episodes: int = setting(3, "Episodes of random actions before learning begins", ge=0, le=100_000)
     train_every: int = setting(16, "Steps between rounds of learning", ge=1, le=100_000, live=True)
-    updates: int = setting(8, "Gradient steps in a round", ge=1, le=10_000, live=True)
-    lookahead: int = _lookahead(5)
+    updates: int = setting(6, "Gradient steps in a round", ge=1, le=10_000, live=True)
+    lookahead: int = setting(3, "Steps of real rewards in a target, before a value stands in", ge=1, le=100, live=True)
 
 
 class DqnSettings(ReplaySettings):
+    normalise: bool = _normalise(False)
+    learning_rate: float = _rate(0.008)
+    discount: float = _discount(0.995)
     forces: tuple[float, ...] = _forces()
     exploration_episodes: int = setting(
-        20, "Episodes over which the share of random actions falls from 1", ge=1, le=1_000_000, live=True
+        2, "Episodes over which the share of random actions falls from 1", ge=1, le=1_000_000, live=True
     )
     final_exploration: float = setting(0.05, "The share of random actions after that", ge=0, le=1, live=True)
-    target_every: int = setting(64, "Gradient steps between copies to the target network", ge=1, le=10**6, live=True)
+    target_every: int = setting(28, "Gradient steps between copies to the target network", ge=1, le=10**6, live=True)
     huber: float = setting(
         1.0, "Error beyond which the loss grows linearly; .inf for squared", gt=0, allow_inf_nan=True, live=True
     )
@@ -74,7 +77,6 @@ class DqnSettings(ReplaySettings):
 
 class DdpgSettings(ReplaySettings):
     discount: float = _discount(0.98)
-    lookahead: int = _lookahead(3)
     exploration: float = setting(0.2, "Deviation of the noise, as a share of an action's reach", ge=0, le=10, live=True)
     target_rate: float = setting(0.02, "Share of the way that target networks move each step", gt=0, le=1, live=True)
 
