@@ -46,10 +46,10 @@ def autograd_gradient(
             [points[:, joints : 2 * joints], changes[..., 0], torch.zeros_like(points[:, 2 * joints :])], 1
         )
 
-    states, visited, drives = tensor(particles.starts.T), [], []
+    states, strengths, visited, drives = tensor(particles.starts.T), tensor(particles.strengths.T), [], []
     for step, (error, push) in enumerate(zip(tensor(particles.errors), tensor(particles.disturbances), strict=True)):
         drives.append(torch.cat([states, act(min(step, policy.arrival), states + error.T)], 1))
-        moved = runge_kutta(field, drives[-1] @ point, model.dt, model.dt / model.substeps)
+        moved = runge_kutta(field, (drives[-1] * strengths) @ point, model.dt, model.dt / model.substeps)
         states = torch.cat([moved[:, : channels.size], drives[-1] @ remembered], 1) + push.T
         visited.append(states)
     cost = objective.state_cost(torch.stack(visited).permute(2, 0, 1), torch).mean()

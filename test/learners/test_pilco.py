@@ -90,6 +90,15 @@ def test_it_learns_a_good_policy_from_little_experience(trained):
     assert pushes.unfiltered(scenario, policy, 5) == 5
 
 
+@pytest.mark.parametrize("delay", [0.012, 0.018])
+@pytest.mark.parametrize("share", [0.85, 1.15], ids=["lighter", "heavier"])
+def test_a_rehearsed_policy_swings_up_a_rig_of_other_masses(rig_policy, share, delay):
+    rehearsed = scenarios.load("cartpole_rig").truth
+    masses = {f"sim.plant.{name}": share * getattr(rehearsed, name) for name in ("cart_mass", "pole_mass")}
+    rig = scenarios.load("cartpole_rig", masses | {"sim.sensor.delay": delay})
+    assert evaluate(rig, rl_control.load_policy(rig_policy), starts=4).good
+
+
 @pytest.mark.parametrize(
     ("name", "changes", "most"),
     [

@@ -19,7 +19,6 @@ from rl_control.recordings.bag_writer import seal
 # A busy test machine may stall any process, so these tests allow more time than the default. Benchmarks time it.
 PATIENT = "--set=guard.timeout=8"
 ENDLESS = "--set=plant.track_length=.inf"  # with nothing to brake for, the safe input is exactly zero
-REHEARSED = {"cart_mass": 0.7, "pole_mass": 0.3}  # a policy is for the plant that it was learned on
 FAULTS = {
     "SIGKILL policy_runner": "command is stale",
     "SIGSTOP policy_runner": "command is stale",
@@ -61,7 +60,7 @@ class TestADeployedPolicy:
     @pytest.fixture(scope="class")
     @classmethod
     def bench(cls, shared_lab, rig_policy):
-        return deployed(shared_lab, rig_policy, ENDLESS, track=1000, **REHEARSED)
+        return deployed(shared_lab, rig_policy, ENDLESS, track=1000)
 
     def test_it_sends_only_the_safe_input_until_armed(self, bench):
         wait_for(lambda: len(bench.commands) > 10)
@@ -138,7 +137,7 @@ def test_sim_time_offsets_and_scales_then_sigterm(lab, rig_policy):
 
     settings = "use_sim_time=true", "robot.offsets=[0.25, 2]", "robot.effort_scales=[0.999]"
     options = {"sim_time": True, "stamped": False, "angle_offset": 2.0, "cart_offset": 0.25, "rate": 250}
-    bench = deployed(lab, rig_policy, *(f"--set={text}" for text in settings), **options, **REHEARSED)
+    bench = deployed(lab, rig_policy, *(f"--set={text}" for text in settings), **options)
     states = lab.collect(JointState, "/rl_control/state")
     bench.drive()
     balances(bench.truth)

@@ -13,6 +13,7 @@ from rl_control.tasks.base import Task
 # Of each state's scale: how much wider than expected training particles start, in turn.
 _MARGINS = 0.01, 0.01, 0.01, 0.1
 _PUSH, _RECOVERY = 0.06, 0.7  # of each velocity's scale; and the seconds that follow it
+_DOUBT = 0.25  # the most by which the log of an input's strength is off: 22% weaker to 28% stronger
 
 
 class Imagination:
@@ -50,12 +51,16 @@ class Imagination:
         return self._particles(self._starts(count, rng), steps, rng)
 
     def training(self, steps: int, count: int, rng: np.random.Generator) -> Particles:
-        """Particles that start worse than real trials do, some far worse, and are pushed shortly before their end."""
+        """Particles that start worse than real trials do, some far worse, and are pushed shortly before their end.
+
+        Each answers its inputs more weakly or strongly than the model does, as a heavier or a lighter plant would.
+        """
         starts = self._starts(count, rng)
         jitter = np.resize(_MARGINS, count) * self.scales[: len(starts), None] * rng.standard_normal(starts.shape)
         particles, velocities = self._particles(starts + jitter, steps, rng), slice(len(starts) // 2, len(starts))
         pushes = _PUSH * self.scales[velocities, None] * rng.standard_normal((len(starts) // 2, count))
         particles.disturbances[max(0, steps - round(_RECOVERY / self.model.dt)), velocities] += pushes
+        particles.strengths[len(starts) :] = np.exp(rng.permutation(np.linspace(-_DOUBT, _DOUBT, count)))
         return particles
 
     def _starts(self, count: int, rng: np.random.Generator) -> Array:
@@ -68,4 +73,6 @@ class Imagination:
         shape = 2, steps, self.model.size, starts.shape[1]
         deviations = np.array([self.padded(self._observation_error), self.padded(self.model.disturbance)], np.float32)
         errors, disturbances = rng.standard_normal(shape, np.float32) * deviations[:, None, :, None]
-        return Particles(self.model.dynamics(steps, shape[3], rng), self.padded(starts), errors, disturbances)
+        strengths = np.ones((self.model.size + len(self.task.channels.inputs), shape[3]), np.float32)
+        dynamics = self.model.dynamics(steps, shape[3], rng)
+        return Particles(dynamics, self.padded(starts), errors, disturbances, strengths)

@@ -26,13 +26,24 @@ _NUDGE = 4e-3  # for central differences of the cost; balances truncation agains
 class Particles:
     """Everything random in one estimate, so that policies can be compared on equal luck.
 
-    starts (state, particles); observation errors and disturbances (steps, state, particles).
+    starts (state, particles); observation errors and disturbances (steps, state, particles). The model feels each
+    state and input times its `strengths` (state + input, particles), which are 1 except for inputs, new or remembered.
     """
 
     dynamics: Dynamics
     starts: Array
     errors: Array
     disturbances: Array
+    strengths: Array
+
+    def step(self, index: int, drive: Array, out: Array) -> None:
+        """As `Dynamics.step`. Inputs are remembered as they were commanded, since that is all a policy knows."""
+        self.dynamics.step(index, drive * self.strengths, out)
+        out /= self.strengths[: len(out)]
+        out += self.disturbances[index]
+
+    def jacobians(self) -> Array:
+        return self.dynamics.jacobians() * (self.strengths / self.strengths[: len(self.starts), None])
 
 
 def simulate(policy: Tracker | RbfPolicy, particles: Particles) -> Array:
@@ -43,9 +54,7 @@ def simulate(policy: Tracker | RbfPolicy, particles: Particles) -> Array:
     states[0] = particles.starts
     for step in range(steps):
         drives[step, size:] = policy.inputs(step, states[step] + particles.errors[step])
-        following = states[step + 1]
-        particles.dynamics.step(step, drives[step], following)
-        following += particles.disturbances[step]
+        particles.step(step, drives[step], states[step + 1])
     return drives
 
 
@@ -120,7 +129,7 @@ class Objective:
         by_state[:, :-1] += by_drive[:size, 1:]
 
         local = policy.linearised(rollouts[:-1, :size] + particles.errors)
-        sweep(particles.dynamics.jacobians(), local.jacobian, by_state, by_input, self.scales, clip)
+        sweep(particles.jacobians(), local.jacobian, by_state, by_input, self.scales, clip)
         cost = float(self.state_cost(positions).mean() + self.drive_cost(acted).mean())
         return cost, local.gradient(by_input.swapaxes(0, 1) / (steps * count))
 
