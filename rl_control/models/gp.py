@@ -11,6 +11,7 @@ from rl_control.core.episode import Episode
 from rl_control.core.settings import Settings, setting
 from rl_control.models import windows
 from rl_control.models.base import Model, ModelFitter
+from rl_control.models.gp_base import step_disturbance
 from rl_control.models.pinn.fitter import PinnFitter
 from rl_control.models.pinn.settings import PinnSettings
 from rl_control.models.selection import likeliest_delay, most_distinct_first
@@ -23,7 +24,6 @@ _TUNING_POINTS = 200  # hyperparameters settle long before the posterior does
 _CANDIDATES = 4  # evenly spaced samples on offer for each inducing point, beside the most distinct ones
 
 _AT_ONCE = 10_000  # steps
-_PROCESS_SHARE = 0.7  # of the unexplained deviation that disturbs the state; the rest is error of measurement
 
 
 class GpSettings(Settings):
@@ -112,7 +112,7 @@ class GpFitter(ModelFitter):
             "lengths": lengths,
             "variances": variances * magnitude[:, None] ** 2,
             "noise": noise,
-            "disturbance": _PROCESS_SHARE * np.concatenate([self.dt / 2 * np.sqrt(noise), np.sqrt(noise)]),
+            "disturbance": step_disturbance(np.sqrt(noise), self.dt),
         }
         model = GpModel(self.channels, self.dt, delay, arrays, kernel)
         if len(queries) <= settings.max_points:

@@ -1,9 +1,18 @@
 """What every fitted Gaussian process has in common."""
 
+import numpy as np
+
 from rl_control.core.arrays import Array
 from rl_control.core.channels import Channels
 from rl_control.models.base import Model
 from rl_control.models.transition import Transition
+
+_PROCESS_SHARE = 0.7  # of the unexplained deviation that disturbs the state; the rest is error of measurement
+
+
+def step_disturbance(unexplained: Array, dt: float) -> Array:
+    """`Model.disturbance`, from the deviation that a fit leaves unexplained in a step's change of each velocity."""
+    return _PROCESS_SHARE * np.concatenate([dt / 2 * unexplained, unexplained])
 
 
 class GpBase(Model):

@@ -14,6 +14,7 @@ from rl_control.core.arrays import Array, rms
 from rl_control.core.channels import Channels
 from rl_control.core.episode import Episode
 from rl_control.models import windows
+from rl_control.models.gp_base import step_disturbance
 from rl_control.models.harmonic.basis import KINDS, Basis
 from rl_control.models.harmonic.model import MOST_SUBSTEPS, HarmonicModel
 from rl_control.models.harmonic.prior import Examples, Prior, posterior
@@ -26,7 +27,6 @@ _MOST_SAMPLES, _MOST_TERMS = 6000, 320  # beyond them, samples are thinned evenl
 _SLIGHT = 0.02  # a term is dropped if its prior variance, at its largest, is this share of the noise's
 _TURN = 0.7  # rad; the most that a joint should turn in one step of the integrator
 _STIFFNESS = 10.0  # how much more a step's integrated velocity is trusted than a position, as a ratio of variances
-_PROCESS_SHARE = 0.7  # of the unexplained deviation that disturbs the state; the rest is error of measurement
 
 
 class Fit:
@@ -82,9 +82,8 @@ class Fit:
             mean, root = posterior(features[:, kept], targets[joint], variances[joint, kept], noise)
             terms[joint, :count], size = self.prior.terms[kept], self._magnitudes[joint]
             weights[joint, :count], roots[joint, :count, :count] = size * mean, size * root
-        deviations = _PROCESS_SHARE * self.dt * self._magnitudes[:, 0] * np.sqrt(noises[:, 0])
         arrays = {"scales": self._basis.scales, "terms": terms, "weights": weights, "roots": roots}
-        arrays["disturbance"] = np.concatenate([self.dt / 2 * deviations, deviations])
+        arrays["disturbance"] = step_disturbance(self.dt * self._magnitudes[:, 0] * np.sqrt(noises[:, 0]), self.dt)
         return HarmonicModel(self.channels, self.dt, delay, self._substeps, arrays)
 
     def redraw(self, model: HarmonicModel) -> None:
