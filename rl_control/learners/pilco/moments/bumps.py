@@ -39,15 +39,15 @@ def _exponentiate(values: Array) -> None:
 
 
 @_helper
-def _blurred(s: Array, p: Array, q: Array, share: float) -> tuple[Array, float]:
-    """H = (s + P^-1)^-1 and log |I + s P| for P = diag(p + share q), by Gauss-Jordan elimination."""
+def _blurred(s: Array, p: Array) -> tuple[Array, float]:
+    """H = (s + P^-1)^-1 and log |I + s P| for P = diag(p), by Gauss-Jordan elimination."""
     size, log_determinant = len(p), 0.0
     h = s.copy()
     for d in range(size):
-        h[d, d] += 1 / (p[d] + share * q[d])
+        h[d, d] += 1 / p[d]
     for d in range(size):
         pivot, h[d, d] = h[d, d], 1.0
-        log_determinant += math.log(pivot * (p[d] + share * q[d]))
+        log_determinant += math.log(pivot * p[d])
         for k in range(size):
             h[d, k] /= pivot
         for e in range(size):
@@ -70,7 +70,7 @@ def _offsets(m: Array, centres: Array) -> Array:
 @_helper
 def _singles(offsets: Array, s: Array, p: Array) -> tuple[Array, Array, Array]:
     """E[k_i] = |I + s P|^-1/2 exp(-v_i . t_i / 2), for the offsets v_i = c_i - m and t_i = H v_i; with t and H."""
-    h, log_determinant = _blurred(s, p, p, 0.0)
+    h, log_determinant = _blurred(s, p)
     t, expected = h @ offsets, np.zeros(offsets.shape[1])
     for d in range(len(p)):
         for i in range(len(expected)):
@@ -120,11 +120,12 @@ def _product(
     """
     size, count = offsets.shape
     by_m, by_s, by_centres, by_weights, by_log_p = _parts(gradient, len(p), size, count)
-    h, log_determinant = _blurred(s, p[first], p[second], 1.0)
+    both = p[first] + p[second]
+    h, log_determinant = _blurred(s, both)
     u = h.copy()  # (I + P s)^-1
     for d in range(size):
         for e in range(size):
-            u[d, e] /= p[first, e] + p[second, e]
+            u[d, e] /= both[e]
     t = s @ u
     a, moved, left = _side(offsets, p[first], t, log_determinant)
     b, _, right = _side(offsets, p[second], t, log_determinant)
