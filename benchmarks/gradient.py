@@ -7,27 +7,14 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks.autograd_reference import autograd_gradient
-from benchmarks.common import FIRST_SEED, median_time
-from rl_control.control.exploration import explorer
+from benchmarks.common import FIRST_SEED, explored, median_time
 from rl_control.core.episode import Episode
 from rl_control.experiment import scenario as scenarios
-from rl_control.experiment.lockstep import World, run_trial
-from rl_control.experiment.trial import Trial
 from rl_control.learners.pilco.imagination import Imagination
 from rl_control.learners.pilco.objective import Objective
 from rl_control.learners.pilco.plans import planned_policies
 
 SAMPLES, TRIAL, STEPS = (60, 300, 1020, 3000), 60, 60
-
-
-def explored(scenario: scenarios.Scenario, count: int) -> list[Episode]:
-    world, channels, dt, episodes = World(scenario), scenario.plant.channels, scenario.task.dt, []
-    for index in range(count):
-        policy = explorer(channels, dt, TRIAL, 0.7, np.random.default_rng([FIRST_SEED, index]))
-        first = world.begin("trial", index)
-        log = run_trial(scenario, world, first, Trial(index, "exploration", "", TRIAL), policy)[1]
-        episodes.append(log.episode(first.stamp, TRIAL, dt, channels, scenario.estimator))
-    return episodes
 
 
 def compare(scenario: scenarios.Scenario, episodes: Sequence[Episode]) -> str:
@@ -51,7 +38,7 @@ def main() -> None:
     torch.set_num_threads(1)
     for name, kernel in (("cartpole", "harmonic"), ("double_cartpole", "harmonic"), ("cartpole", "mechanical")):
         scenario = scenarios.load(name, {"model.kernel": kernel, "experiment.seed": FIRST_SEED})
-        episodes = explored(scenario, max(SAMPLES) // TRIAL)
+        episodes = [episode for episode, _ in explored(scenario, max(SAMPLES) // TRIAL, TRIAL, 0.7)]
         with threadpool_limits(1):
             for count in SAMPLES:
                 print(f"{name}, {kernel}, {count} samples: {compare(scenario, episodes[: count // TRIAL])}")

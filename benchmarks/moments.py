@@ -5,10 +5,9 @@ Name `speed`, `flatness` or `learning` to run only those parts.
 
 import sys
 import time
-import timeit
 import warnings
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -17,12 +16,9 @@ from threadpoolctl import threadpool_limits
 from torchrl.modules import GPWorldModel, RBFController
 from torchrl.objectives import ExponentialQuadraticCost
 
-from benchmarks.common import FIRST_SEED, command, read, trained
-from rl_control.control.exploration import explorer
+from benchmarks.common import FIRST_SEED, command, explored, median_time, read, trained
 from rl_control.core.episode import Episode
 from rl_control.experiment import scenario as scenarios
-from rl_control.experiment.lockstep import World, run_trial
-from rl_control.experiment.trial import Trial
 from rl_control.learners.pilco.moments.rollout import Rollout
 from rl_control.learners.pilco.moments.search import random_policy
 
@@ -31,22 +27,13 @@ SAMPLES = 100, 300, 1000, 3000
 SEEDS = range(2 * FIRST_SEED, 2 * FIRST_SEED + 5)
 SCENARIO = scenarios.load("cartpole", {"learner.propagation": "moments", "experiment.seed": FIRST_SEED})
 _TRIAL = 20  # steps
-
-
-def cpu_time(work: Callable[[], object], repeats: int) -> float:
-    """The median after one call to warm up. Time spent waiting for a core would count most against the longer work."""
-    return float(np.median(timeit.repeat(work, timer=time.process_time, repeat=repeats + 1, number=1)[1:]))
+# Time spent waiting for a core would count most against the longer work.
+cpu_time = partial(median_time, clock=time.process_time)
 
 
 @cache
 def random_trials(samples: int) -> list[Episode]:
-    world, channels, dt, episodes = World(SCENARIO), SCENARIO.plant.channels, SCENARIO.task.dt, []
-    for index in range(samples // _TRIAL):
-        policy = explorer(channels, dt, _TRIAL, 1.0, np.random.default_rng([FIRST_SEED, index]))
-        first = world.begin("trial", index)
-        runner, log, _ = run_trial(SCENARIO, world, first, Trial(index, "exploration", "", _TRIAL), policy)
-        episodes.append(log.episode(first.stamp, runner.steps, dt, channels, SCENARIO.estimator))
-    return episodes
+    return [episode for episode, _ in explored(SCENARIO, samples // _TRIAL, _TRIAL)]
 
 
 def our_gradient(episodes: list[Episode], steps: int, points: int) -> Callable[[], object]:

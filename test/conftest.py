@@ -5,17 +5,44 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from rl_control.control.exploration import explorer
+from benchmarks.common import explored
+from rl_control.core.channels import Channels, Input, Joint
 from rl_control.experiment import scenario as scenarios
-from rl_control.experiment.lockstep import World, run_trial
 from rl_control.experiment.run_folder import RunFolder
-from rl_control.experiment.trial import Trial
+from rl_control.plants.base import Plant
+from rl_control.plants.cartpole import CartPole
 
 ROOT = Path(__file__).resolve().parents[1]
 WHEELS_EXIST = sys.platform == "linux" and platform.machine() == "x86_64"
+
+
+class Pendulum(Plant):
+    """Too weak to lift straight up. A scenario names it as test.conftest:Pendulum."""
+
+    torque_limit: float = 8.0
+    length: float = 1.0
+
+    @property
+    def channels(self):
+        return Channels((Joint("arm", angular=True),), (Input("arm", self.torque_limit),))
+
+    def acceleration(self, position, velocity, effort, xp):
+        return [effort[0] - 0.1 * velocity[0] - 15 * xp.sin(position[0])]
+
+    def skeleton(self, position, xp):
+        return (0, 0), (self.length * xp.sin(position[0]), -self.length * xp.cos(position[0]))
+
+
+class DrivenCartPole(CartPole):
+    @property
+    def channels(self):
+        return Channels(super().channels.joints, (Input("cart", 10.0), Input("pole", 0.5)))
+
+    def acceleration(self, position, velocity, effort, xp):
+        cart, pole = super().acceleration(position, velocity, effort, xp)
+        return cart, pole + 20 * effort[1]
 
 
 def pytest_collection_modifyitems(items):
@@ -59,17 +86,7 @@ def cartpole():
 @pytest.fixture(scope="session")
 def explore():
     """Random episodes of a scenario, each with its true states."""
-
-    def run(scenario, count=3, steps=40):
-        world, channels, dt, results = World(scenario), scenario.plant.channels, scenario.task.dt, []
-        for index in range(count):
-            policy = explorer(channels, dt, steps, 1.0, np.random.default_rng([scenario.experiment.seed, index]))
-            first = world.begin("test", index)
-            runner, log, truth = run_trial(scenario, world, first, Trial(index, "exploration", "", steps), policy)
-            results.append((log.episode(first.stamp, runner.steps, dt, channels, scenario.estimator), truth))
-        return results
-
-    return run
+    return lambda scenario, count=3, steps=40: explored(scenario, count, steps, purpose="test")
 
 
 def _train(cli, folder, scenario):

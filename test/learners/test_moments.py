@@ -24,20 +24,6 @@ from rl_control.tasks.swing_up import SwingUp
 MOMENTS = {"learner.propagation": "moments"}
 
 
-class Pendulum(Plant):
-    """Too weak to lift straight up."""
-
-    @property
-    def channels(self):
-        return Channels((Joint("arm", angular=True),), (Input("arm", 10.0),))
-
-    def acceleration(self, position, velocity, effort, xp):
-        return [effort[0] - 0.1 * velocity[0] - 15 * xp.sin(position[0])]
-
-    def skeleton(self, position, xp):
-        return (0, 0), (0.5 * xp.sin(position[0]), -0.5 * xp.cos(position[0]))
-
-
 class Slider(Plant):
     @property
     def channels(self):
@@ -48,16 +34,6 @@ class Slider(Plant):
 
     def skeleton(self, position, xp):
         return (0, 0), (position[0], 0)
-
-
-class DrivenCartPole(CartPole):
-    @property
-    def channels(self):
-        return Channels(super().channels.joints, (Input("cart", 10.0), Input("pole", 0.5)))
-
-    def acceleration(self, position, velocity, effort, xp):
-        cart, pole = super().acceleration(position, velocity, effort, xp)
-        return cart, pole + 20 * effort[1]
 
 
 class Telescope(CartPole):
@@ -134,7 +110,7 @@ def test_the_cart_poles_cost_is_the_originals(reference, cartpole):
 PLANTS = {
     "plain": {},
     "sparse, delay and walls": {"sim.sensor.delay": 0.07, "plant.track_length": 0.4, "model.max_points": 30},
-    "two inputs": {"plant.type": f"{__name__}:DrivenCartPole"},
+    "two inputs": {"plant.type": "test.conftest:DrivenCartPole"},
     "two angles": {"plant.type": "double_cartpole"},
     "no angle": {"plant.type": f"{__name__}:Slider"},
 }
@@ -242,8 +218,9 @@ def test_what_cannot_work_is_refused_at_start_up(change, need):
 
 def test_it_learns_to_swing_a_pendulum_up(tmp_path):
     quick = {"learner.moments.evaluations": 200, "learner.moments.bases": 15, "experiment.confirmations": 2}
-    plant = {"plant.type": f"{__name__}:Pendulum", "task.dt": 0.1, "model.max_delay": 0, "model.max_points": 50}
-    scenario = scenarios.build("pendulum", MOMENTS | quick | plant)
+    plant = {"plant.type": "test.conftest:Pendulum", "plant.torque_limit": 10.0, "plant.length": 0.5}
+    coarse = {"task.dt": 0.1, "model.max_delay": 0, "model.max_points": 50}
+    scenario = scenarios.build("pendulum", MOMENTS | quick | plant | coarse)
     folder = RunFolder.create(tmp_path, scenario, "train")
     train(folder)
     policy = rl_control.load_policy(folder.policy)

@@ -6,7 +6,6 @@ import rl_control
 from benchmarks import pushes
 from benchmarks.autograd_reference import autograd_gradient
 from rl_control.control.tracker import Tracker
-from rl_control.core.channels import Channels, Input, Joint
 from rl_control.experiment import scenario as scenarios
 from rl_control.experiment.evaluation import evaluate
 from rl_control.experiment.run_folder import RunFolder
@@ -16,32 +15,7 @@ from rl_control.learners.pilco import search
 from rl_control.learners.pilco.imagination import Imagination
 from rl_control.learners.pilco.objective import Objective
 from rl_control.learners.pilco.plans import planned_policies
-from rl_control.plants.base import Plant
 from rl_control.plants.cartpole import CartPole
-
-
-class Pendulum(Plant):
-    """Too weak to lift straight up."""
-
-    @property
-    def channels(self):
-        return Channels((Joint("arm", angular=True),), (Input("arm", 8.0),))
-
-    def acceleration(self, position, velocity, effort, xp):
-        return [effort[0] - 0.1 * velocity[0] - 15 * xp.sin(position[0])]
-
-    def skeleton(self, position, xp):
-        return (0, 0), (xp.sin(position[0]), -xp.cos(position[0]))
-
-
-class DrivenCartPole(CartPole):
-    @property
-    def channels(self):
-        return Channels(super().channels.joints, (Input("cart", 10.0), Input("pole", 0.5)))
-
-    def acceleration(self, position, velocity, effort, xp):
-        cart, pole = super().acceleration(position, velocity, effort, xp)
-        return cart, pole + 20 * effort[1]
 
 
 class MisalignedCartPole(CartPole):
@@ -56,7 +30,7 @@ class MisalignedCartPole(CartPole):
     [
         {},
         {"sim.sensor.delay": 0.07, "plant.track_length": 0.9},
-        {"plant.type": f"{__name__}:DrivenCartPole"},
+        {"plant.type": "test.conftest:DrivenCartPole"},
         {"scenario": "double_cartpole"},
     ],
     ids=["plain", "delay and walls", "two inputs", "two angles"],
@@ -117,7 +91,7 @@ def test_it_learns_the_harder_problems(tmp_path, name, changes, most):
 
 
 def test_the_same_learner_swings_up_another_plant(tmp_path):
-    scenario = scenarios.build("pendulum", {"plant.type": f"{__name__}:Pendulum", "task.horizon": 4.0})
+    scenario = scenarios.build("pendulum", {"plant.type": "test.conftest:Pendulum", "task.horizon": 4.0})
     folder = RunFolder.create(tmp_path, scenario, "train")
     train(folder)
     assert folder.summary()["solved"]
