@@ -28,7 +28,7 @@ class Case(NamedTuple):
     settings: tuple[str, ...] = ()
 
 
-SEED = 2 * FIRST_SEED
+SEED = 3 * FIRST_SEED
 CART, POLE, LINKS = ("cart_mass", 1), ("pole_mass", 1), ("masses", 2)
 ROUGH = "sim.plant.cart_dry_friction=0.5", "sim.sensor.delay=0.03"
 NO_FRICTION = "model.constants=[cart_mass, pole_mass, cart_friction]"

@@ -41,7 +41,7 @@ def holds(scenario: Scenario, policy: Policy) -> bool:
     """It must stay within three times the goal's tolerances throughout, and end in the goal."""
     world, task, first = World(scenario), scenario.make_task(scenario.truth), 2 * scenario.task.steps
     world.simulator, steps = Pushed(scenario), first + round(HOLD / scenario.task.dt)
-    truth = run_trial(scenario, world, world.begin("pushes", 0), Trial(0, "learning", "", steps), policy)[2]
+    truth = run_trial(scenario, world, world.begin("pushes", 0), Trial(0, "evaluation", "", steps), policy)[2]
     return bool(len(truth) > steps and task.in_goal(truth[first:].T, NEARLY).all() and task.in_goal(truth[-1]))
 
 

@@ -45,5 +45,5 @@ def attempt(seed: int) -> None:
 
 
 if __name__ == "__main__":
-    for seed in range(2 * FIRST_SEED, 2 * FIRST_SEED + 5):
+    for seed in range(3 * FIRST_SEED, 3 * FIRST_SEED + 5):
         attempt(seed)
