@@ -34,7 +34,7 @@ setup(
         "filelock>=3.12",
         "gpytorch>=1.13,<2",
         "greenlet>=3",  # Optuna's GP sampler batches its local searches with it
-        "gymnasium>=1.0,<2",
+        "gymnasium[classic-control]>=1.0,<2",
         "jinja2>=3.1,<4",
         "lz4>=4",
         "matplotlib>=3.7,<4",

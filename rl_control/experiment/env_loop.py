@@ -174,9 +174,7 @@ def train(folder: RunFolder, scenario: EnvScenario, say: Callable[[str], object]
                 run.play_round()
                 solved, now = run.passes(), time.monotonic()
                 if now - said > _SAY_EVERY and (latest := [total for _, total in run.history.episodes[-10:]]):
-                    say(
-                        f"{run.steps} steps, {run.agent.episodes} episodes: mean return {np.mean(latest):.1f}"
-                    )
+                    say(f"{run.steps} steps, {run.agent.episodes} episodes: mean return {np.mean(latest):.1f}")
                     said = now
                 if now - saved > _SAVE_EVERY:
                     run.save()

@@ -12,7 +12,10 @@ from rl_control.learners.model_free.settings import DqnSettings
 
 
 class DqnAgent(ReplayAgent):
-    """Minimises the Huber loss of Q(s, a) - r - gamma Q_target(s', a'), where a' is the best action at s'."""
+    """Minimises (Q(s, a) - r - gamma Q_target(s', a'))^2, where a' is the best action at s'.
+
+    Huber's loss is not the default: it discounts the large errors of rare endings, and the values can then run away.
+    """
 
     def __init__(self, problem: Problem, settings: DqnSettings, rng: np.random.Generator) -> None:
         super().__init__(problem, settings, rng)

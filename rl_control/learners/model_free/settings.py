@@ -1,5 +1,6 @@
 """The model-free learners' settings."""
 
+import math
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -70,7 +71,7 @@ class DqnSettings(ReplaySettings):
     final_exploration: float = setting(0.05, "The share of random actions after that", ge=0, le=1, live=True)
     target_every: int = setting(28, "Gradient steps between copies to the target network", ge=1, le=10**6, live=True)
     huber: float = setting(
-        1.0, "Error beyond which the loss grows linearly; .inf for squared", gt=0, allow_inf_nan=True, live=True
+        math.inf, "Error beyond which the loss grows linearly; .inf for squared", gt=0, allow_inf_nan=True, live=True
     )
     double: bool = setting(True, "Double Q-learning: the network picks the action that its target values", live=True)
 
