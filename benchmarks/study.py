@@ -1,6 +1,6 @@
-"""The published tuning study, by each search method, on equal shares of two CPU-hours.
+"""The published tuning study by each search method, with as many trials each as two CPU-hours allow in all.
 
-Arguments: a folder, in which a study that is there carries on; and other CPU seconds for each method.
+Given a folder, it carries on with the studies that are there.
 """
 
 import os
@@ -8,15 +8,22 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from benchmarks.common import FIRST_SEED, read, scratch, trained
-from rl_control.report.study import write_study_report
-from rl_control.tuning.study import tune
+from benchmarks.common import FIRST_SEED, command, read, scratch, trained
 
-SECONDS = 2400
+METHODS, SECONDS = ("bayes", "random", "grid"), 7200
+STAGE, MOST = 8, 128  # trials that are added at a time; and the hypercube's vertices
 FRESH = range(FIRST_SEED + 1, FIRST_SEED + 6)
+
+
+def extended(trials: int, folder: Path) -> dict[str, Any]:
+    new = "dqn_study", "--out", folder, "--seed", FIRST_SEED, f"--set=tune={{method: {folder.name}, levels: 2}}"
+    if not folder.exists() or len(read(folder / "summary.json")["trials"]) < trials:
+        command("tune", *(("--resume", folder) if folder.exists() else new), f"--set=tune.trials={trials}")
+    return read(folder / "summary.json")
 
 
 def score(winner: Path, seed: int) -> float:
@@ -24,19 +31,21 @@ def score(winner: Path, seed: int) -> float:
 
 
 def main() -> None:
-    home, seconds = Path(sys.argv[1]) if sys.argv[1:] else scratch(), float(sys.argv[2]) if sys.argv[2:] else SECONDS
-    for method in ("bayes", "random", "grid"):
-        search = {"tune.method": method, "tune.levels": 2, "tune.cpu_budget": seconds, "experiment.seed": FIRST_SEED}
-        study = tune("dqn_study", search, home / method, resume=(home / method).exists(), say=lambda _: None)
-        write_study_report(study, study.report)
-        summary = study.summary()
+    home, spent, last, trials = Path(sys.argv[1]) if sys.argv[1:] else scratch(), 0.0, 0.0, 0
+    while trials < MOST and spent + last <= SECONDS:
+        with ThreadPoolExecutor(len(METHODS)) as pool:
+            studies = list(pool.map(partial(extended, trials := trials + STAGE), [home / name for name in METHODS]))
+        total = sum(trial["cpu_s"] for study in studies for trial in study["trials"][:trials])
+        spent, last = total, total - spent
+        best = [round(max(trial["score"] or 0 for trial in study["trials"][:trials])) for study in studies]
+        print(f"{trials} trials each, in {spent:.0f} CPU s: the best of {METHODS} score {best}", flush=True)
+    for name, study in zip(METHODS, studies, strict=True):
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            fresh = list(pool.map(partial(score, study.path / "best.yaml"), FRESH))
-        scores = [trial["score"] or 0 for trial in summary["trials"]]
+            fresh = list(pool.map(partial(score, home / name / "best.yaml"), FRESH))
+        median = np.median([trial["score"] or 0 for trial in study["trials"]])
         print(
-            f"{method}: {len(scores)} trials in {summary['cpu_s']:.0f} CPU s, of median score {np.median(scores):.0f}"
+            f"{name}: {study['cpu_s']:.0f} CPU s; a median trial scores {median:.0f}; best {study['best']['settings']}"
         )
-        print(f"  best {max(scores):.0f}, with {summary['best']['settings']}")
         print(f"  on fresh seeds: median {np.median(fresh):.0f}, of {np.round(fresh).tolist()}", flush=True)
 
 

@@ -15,7 +15,11 @@
       random_episodes: 25
       final_exploration: 0.1
       memory: 1000000
-      train_every: 64
+      # The study leaves the rest open.
+      hidden: [64]           # one hidden layer, whose width hidden_multiple replaces
+      normalise: true
+      lookahead: 8
+      train_every: 32
       updates: 4
 
     tune:                    # with no space given, a DQN gets the study's

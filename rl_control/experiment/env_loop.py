@@ -79,9 +79,9 @@ class Training:
         limits = self._scenario.experiment
         if self.steps >= limits.max_steps:
             return f"experiment.max_steps ({limits.max_steps}) is used up"
-        return f"experiment.max_episodes ({limits.max_episodes}) is used up" * (
-            self.agent.episodes >= limits.max_episodes
-        )
+        if self.agent.episodes >= limits.max_episodes:
+            return f"experiment.max_episodes ({limits.max_episodes}) is used up"
+        return ""
 
     def play_round(self) -> None:
         settings, limits, agent = self._scenario.learner, self._scenario.experiment, self.agent

@@ -58,7 +58,7 @@ class Task(ABC):
     def forfeited(self, states: Array) -> Array:
         """Whether a trial cannot go on from these states."""
         positions = states[: len(self.channels.joints)]
-        return (np.abs(positions) > column(self.channels.position_limits, positions)).any(axis=0)
+        return np.asarray((np.abs(positions) > column(self.channels.position_limits, positions)).any(axis=0))
 
     @abstractmethod
     def starts(self, count: int, rng: np.random.Generator) -> Array:

@@ -24,7 +24,7 @@ def _lambert(depth: int) -> tuple[tuple[np.float32, ...], ...]:
     top, bottom = np.polynomial.Polynomial([2.0 * depth + 1]), np.polynomial.Polynomial([1.0])
     for level in range(depth - 1, -1, -1):
         top, bottom = (2 * level + 1) * top + np.polynomial.Polynomial([0, 1]) * bottom, top
-    return tuple(tuple(np.float32(part.coef[::-1] / top.coef[0])) for part in (bottom, top))
+    return tuple(tuple((part.coef[::-1] / top.coef[0]).astype(np.float32)) for part in (bottom, top))
 
 
 _ABOVE, _BELOW = _lambert(12)
