@@ -16,8 +16,9 @@
       start_deviation: 0.02
 
     learner:
-      type: dqn                            # or ppo; or ddpg, without the forces
+      type: dqn                            # or ppo; or ddpg, with `forces: []`
       forces: [-4.0, -1.0, 0.0, 1.0, 4.0]  # N
+      normalise: true                      # a balanced pole leans very little
 
     estimator: {position_noise: 0.002, velocity_noise: 0.01}
     sim:

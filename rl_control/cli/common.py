@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rl_control.core.errors import InputError, RunError
+from rl_control.core.errors import InputError, RunError, plain_interrupts
 
 if TYPE_CHECKING:
     from rl_control.experiment.run_folder import RunFolder
@@ -85,7 +85,8 @@ def conduct(options: Namespace, scenario: "Runnable | Fittable", mode: str, work
         say(f"{'resuming' if options.resume else 'run folder:'} {folder.path}")
         ending = {"status": "stopped", "reason": "stopped by the user"}
         try:
-            work(folder)
+            with plain_interrupts():
+                work(folder)
         except KeyboardInterrupt:
             pass
         except (RunError, InputError) as error:

@@ -7,12 +7,11 @@ from typing import Any
 from rl_control.core.errors import InputError
 
 
-def resolve(key: str, chosen: Any, base: type | tuple[type, ...], names: Mapping[str, str]) -> Any:
+def resolve(key: str, chosen: Any, base: type | tuple[type, ...], names: Mapping[str, str], hint: str = "") -> Any:
     """The class that the setting `key` names."""
     module, colon, name = names.get(str(chosen), str(chosen)).partition(":")
     if not colon:
-        fitting = "" if key == "plant.type" else " (the choices for this plant.type, whose default is cartpole)"
-        raise InputError(f"{key}: {chosen!r:.80} is not {', '.join(names)}, or my_package.module:MyClass{fitting}")
+        raise InputError(f"{key}: {chosen!r:.80} is not {', '.join(names)}, or my_package.module:MyClass{hint}")
     try:
         found = getattr(import_module(module), name)
     except Exception as error:  # a user's module can fail in any way

@@ -1,6 +1,7 @@
 """The two ways in which a command can fail."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -10,6 +11,20 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """A run could not go on. Commands exit with status 1."""
+
+
+@contextmanager
+def plain_interrupts() -> Iterator[None]:
+    """Ctrl-C that lands as a Numba kernel returns comes out as a SystemError. This makes it KeyboardInterrupt again."""
+    try:
+        yield
+    except SystemError as error:
+        cause = error.__cause__
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
 
 
 def nearest(name: str, valid: Iterable[str]) -> str:

@@ -89,6 +89,6 @@ def validated(kind: type[S], values: Mapping[str, Any], prefix: str) -> S:
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join([prefix, *(part for part in first["loc"] if isinstance(part, str))])
-        reason = first["msg"].removeprefix("Value error, ")
+        reason = first["msg"].removeprefix("Value error, ").replace("a valid tuple", "a list, in square brackets")
         given = f" (got {first['input']!r:.80})" if first["loc"] else ""
         raise InputError(f"{key}: {reason}{given}") from None

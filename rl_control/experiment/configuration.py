@@ -53,7 +53,9 @@ class Configuration(ABC):
 
     @classmethod
     def resolve(cls, section: str, chosen: Any) -> Any:
-        return resolve(f"{section}.type", chosen, *cls.TYPES[section])
+        by_plant = "plant" in cls.TYPES and section != "plant"
+        hint = " (the choices for this plant.type, whose default is cartpole)" if by_plant else ""
+        return resolve(f"{section}.type", chosen, *cls.TYPES[section], hint)
 
     @classmethod
     def kinds(cls, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from rl_control.control.network import EnvPolicy
 from rl_control.core import artifacts
 from rl_control.core.artifacts import Artifact
-from rl_control.core.errors import InputError, RunError
+from rl_control.core.errors import InputError, RunError, plain_interrupts
 from rl_control.core.files import write_atomically
 from rl_control.core.seeds import stream
 from rl_control.experiment.env_history import History, Play
@@ -41,7 +41,8 @@ def examine(episode: Callable[[], Play], threshold: float, count: int) -> tuple[
 
 @dataclass
 class Books:
-    """`best` ranks the saved policy: how many episodes its test lasted, and their mean return."""
+    """`best` ranks the saved policy: how many episodes its test lasted, and their mean return. `cleared` is the
+    threshold, if it passed."""
 
     trained: int = 0
     failed: int = 0
@@ -49,7 +50,8 @@ class Books:
     tested_at: int = 0
     compute_s: float = 0.0
     testing_s: float = 0.0
-    best: tuple[float, ...] = ()
+    best: list[float] = field(default_factory=list)
+    cleared: float | None = None
 
 
 class Training:
@@ -72,6 +74,14 @@ class Training:
     @property
     def steps(self) -> int:
         return self.books.trained + self.books.failed
+
+    @property
+    def tested(self) -> bool:
+        return self.threshold is not None and self._scenario.experiment.test_every > 0
+
+    @property
+    def solved(self) -> bool:
+        return self.books.cleared is not None
 
     @property
     def exhausted(self) -> str:
@@ -103,12 +113,13 @@ class Training:
                 parts[-1].cut[-1] = 1
         agent.learn(parts[0] if len(parts) == 1 else Transitions.joined(parts), episodes, settings, self._rng)
 
-    def passes(self) -> bool:
-        """Test the policy, if that is due. One that does best so far is saved."""
+    def test_if_due(self) -> None:
+        """A policy that does best so far is saved, with a checkpoint that knows of it."""
         books, limits = self.books, self._scenario.experiment
         due = books.trained - books.tested_at >= limits.test_every or self.exhausted
-        if self.threshold is None or not (limits.test_every and due and self.agent.updates):
-            return False
+        if not (self.tested and due and self.agent.updates):
+            return
+        assert self.threshold is not None
         started, actor, before = time.process_time(), self.agent.actor(self._scenario.learner), self._tester.steps
         passed = False
         try:
@@ -117,12 +128,12 @@ class Training:
             spent, books.tested_at = self._tester.steps - before, books.trained
             books.failed, books.validated = books.failed + spent * (not passed), spent * passed
             books.testing_s += time.process_time() - started
-        rank = len(plays), float(np.mean([play.total for play in plays]))
+        rank = [len(plays), float(np.mean([play.total for play in plays]))]
         self.history.tests.append((self.steps, rank[1], rank[0]))
         if passed or rank >= books.best:
-            books.best, self.history.plays[-1] = rank, plays[0]
+            books.best, books.cleared, self.history.plays[-1] = rank, self.threshold if passed else None, plays[0]
             self._save_policy()
-        return passed
+            self.save()
 
     def save(self, checkpoint: bool = True, **ending: Any) -> None:
         books, folder, now = self.books, self._folder, time.process_time()
@@ -158,45 +169,51 @@ class Training:
 
     def _restore(self, artifact: Artifact) -> None:
         self.agent.restore(artifact.arrays, self._scenario.learner)
-        self.history, books = History.from_parts(artifact.manifest, artifact.arrays), artifact.manifest["books"]
-        # A test that was passed before becomes experience, as another policy may now be chosen.
-        self.books = Books(
-            **books | {"best": tuple(books["best"]), "failed": books["failed"] + books["validated"], "validated": 0}
-        )
+        self.history = History.from_parts(artifact.manifest, artifact.arrays)
+        self.books = books = Books(**artifact.manifest["books"])
+        stands = books.cleared == self.threshold and books.best[:1] == [self._scenario.experiment.confirmations]
+        if not self.tested or (self.solved and not stands):  # then its test was only one more that it was chosen on
+            books.failed, books.validated, books.best, books.cleared = books.failed + books.validated, 0, [], None
+            self.history.plays.pop(-1, None)
 
 
 def train(folder: RunFolder, scenario: EnvScenario, say: Callable[[str], object]) -> None:
     with ExitStack() as stack, threadpool_limits(1), np.errstate(over="ignore", invalid="ignore"):
-        run, solved = Training(folder, scenario, stack), False
-        saved = said = time.monotonic()
+        run = Training(folder, scenario, stack)
         try:
-            while not solved and not run.exhausted:
-                run.play_round()
-                solved, now = run.passes(), time.monotonic()
-                if now - said > _SAY_EVERY and (latest := [total for _, total in run.history.episodes[-10:]]):
-                    say(f"{run.steps} steps, {run.agent.episodes} episodes: mean return {np.mean(latest):.1f}")
-                    said = now
-                if now - saved > _SAVE_EVERY:
-                    run.save()
-                    saved = time.monotonic()
-        except KeyboardInterrupt:
+            with plain_interrupts():
+                _carry_on(run, say)
+        except (KeyboardInterrupt, RunError):
             run.save()
             raise
-        except (FloatingPointError, RunError) as error:
+        except FloatingPointError as error:
             run.save(checkpoint=False)
             raise RunError(str(error)) from None
-        run.save(solved=solved, **_ending(run, solved, scenario))
+        run.save(solved=run.solved, **_ending(run))
 
 
-def _ending(run: Training, solved: bool, scenario: EnvScenario) -> dict[str, Any]:
-    if solved:
+def _carry_on(run: Training, say: Callable[[str], object]) -> None:
+    saved = said = time.monotonic()
+    while not run.solved and not run.exhausted:
+        run.play_round()
+        run.test_if_due()
+        now = time.monotonic()
+        if now - said > _SAY_EVERY and (latest := [total for _, total in run.history.episodes[-10:]]):
+            say(f"{run.steps} steps, {run.agent.episodes} episodes: mean return {np.mean(latest):.1f}")
+            said = now
+        if now - saved > _SAVE_EVERY:
+            run.save()
+            saved = time.monotonic()
+
+
+def _ending(run: Training) -> dict[str, Any]:
+    if run.solved:
         count, mean = run.books.best
         return {
             "status": "solved",
             "reason": f"a mean return of {mean:.1f} over {count} episodes clears {run.threshold:g}",
         }
-    tested = run.threshold is not None and scenario.experiment.test_every
-    return {"status": "unsolved" if tested else "trained", "reason": run.exhausted}
+    return {"status": "unsolved" if run.tested else "trained", "reason": run.exhausted}
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from rl_control.learners.model_free import learner
 from rl_control.learners.model_free.experience import MAX_ACTIONS, Problem
 
 MAX_OBSERVATIONS = 4096
+_CUSTOMARY = {"Pendulum-v1": -200.0}  # thresholds that Gymnasium does not state
 _UNLIMITED = 1000  # steps in an episode, where neither the environment nor the user sets a limit
 
 
@@ -73,14 +74,16 @@ class EnvScenario(Configuration):
         return env if limited else gymnasium.wrappers.TimeLimit(env, _UNLIMITED)
 
     def threshold(self, env: gymnasium.Env[Any, Any]) -> float | None:
-        return env.spec.reward_threshold if self.env.threshold is None and env.spec else self.env.threshold
+        if self.env.threshold is not None or not env.spec:
+            return self.env.threshold
+        return _CUSTOMARY.get(env.spec.id, env.spec.reward_threshold)
 
     def problem(self, env: gymnasium.Env[Any, Any]) -> Problem:
         """Refuses what the learner cannot play."""
         seen, chosen, name = env.observation_space, env.action_space, self.env.id
         if not (isinstance(seen, Discrete) or (isinstance(seen, Box) and len(seen.shape) == 1)):
             raise InputError(f"env.id: observations must be vectors or discrete, and those of {name} are {seen!s:.100}")
-        count, forces = gymnasium.spaces.flatdim(seen), getattr(self.learner, "forces", ())
+        count, forces = gymnasium.spaces.flatdim(seen), self.learner.forces
         if count > MAX_OBSERVATIONS:
             raise InputError(f"env.id: {name} has {count} observed values, and the limit is {MAX_OBSERVATIONS}")
         if isinstance(chosen, Discrete) and chosen.n <= MAX_ACTIONS:
@@ -105,5 +108,6 @@ def _nearest_id(name: str) -> str:
 
 def period(env: gymnasium.Env[Any, Any]) -> float:
     """The seconds in a step. Gymnasium has no one name for that, and a game without time gets 1."""
-    own = getattr(env.unwrapped, "dt", None) or getattr(env.unwrapped, "tau", None)
-    return float(own or 1 / (env.metadata.get("render_fps") or 1))
+    found = [getattr(env.unwrapped, name, None) for name in ("dt", "tau")]
+    own = [float(value) for value in found if isinstance(value, float | int | np.floating) and 0 < value < np.inf]
+    return own[0] if own else 1 / (env.metadata.get("render_fps") or 1)

@@ -38,24 +38,28 @@ class Player:
         network = actor.parameters, actor.sizes, actor.tanh, actor.head == "squashed", actor.normaliser
         step, play, seen, count = self._env.step, self._play, self._seen, 0
         actions = actor.actions.tolist() if actor.actions.ndim == 1 else None  # environments check an int quickest
-        for row, disturbance in enumerate(noise):
-            if play is None:
-                play = Play(int(self._rng.integers(2**63)))
-                seen = self._encoded(self._env.reset(seed=play.seed)[0])
-            observations[row] = seen
-            outputs = compiled_respond(*network, observations[row], disturbance)
-            choices[row] = choice = outputs.argmax() if actions else actor.choice(outputs)
-            play.actions.append(action := actions[choice] if actions else actor.action(choice))
-            seen, reward, over, truncated, _ = step(action)
-            following[row] = seen = self._encoded(seen)
-            rewards[row], count = reward, row + 1
-            play.total += float(reward)
-            if over or truncated:
-                terminated[row], cut[row] = over, 1
-                ended.append(play)
-                play = None
-                if len(ended) >= most:
-                    break
+        try:
+            for row, disturbance in enumerate(noise):
+                if play is None:
+                    play = Play(int(self._rng.integers(2**63)))
+                    seen = self._encoded(self._env.reset(seed=play.seed)[0])
+                observations[row] = seen
+                choices[row] = choice = actor.choice(compiled_respond(*network, observations[row], disturbance))
+                play.actions.append(action := actions[choice] if actions else actor.action(choice))
+                seen, reward, over, truncated, _ = step(action if actions else action.copy())
+                following[row] = seen = self._encoded(seen)
+                rewards[row] = reward = reward if isinstance(reward, float) else np.asarray(reward).item()
+                play.total, count = play.total + float(reward), row + 1
+                if over or truncated:
+                    terminated[row], cut[row] = over, 1
+                    ended.append(play)
+                    play = None
+                    if len(ended) >= most:
+                        break
+        except SystemError:
+            raise
+        except Exception as error:  # an environment can fail in any way
+            raise RunError(f"the environment failed, or broke its own spaces: {error!r:.400}") from None
         self._play, self._seen, self.steps = play, seen, self.steps + count
         if not math.isfinite(following.sum() + rewards.sum()):
             raise RunError("the environment gave an observation or a reward that is not finite")

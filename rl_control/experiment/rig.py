@@ -112,7 +112,8 @@ class Driver:
         if runner.trial.kind == "deployment":
             return
         self._order = None
-        self._homing = self._new_homing() if self._homes and runner.trial.kind not in ("check", "parking") else None
+        homed = self._homes and self._task.held_start is None and runner.trial.kind not in ("check", "parking")
+        self._homing = self._new_homing() if homed else None
         steps = round((end - self._start) / self._period)  # ticks that were missed count too
         self._tell(Progress(runner.trial.index, self._start, last_command, end, steps, runner.outcome))
 

@@ -22,6 +22,7 @@ from rl_control.experiment.tracks import Track
 from rl_control.experiment.trial import TrialRecord
 
 FORMAT_VERSION = 1
+LATCHED_TRIALS = 4000  # that the graph keeps for a learner that starts late
 _FREE_ON_RESUMING = (
     "guard.",
     "homing.",
@@ -136,7 +137,10 @@ class RunFolder:
                 and not f"{entry.key}.".startswith(_FREE_ON_RESUMING)
             ):
                 raise InputError(f"{entry.key} cannot change on resuming: the saved trials depend on it")
-        self.trials()
+        if len(self.trials()) > LATCHED_TRIALS and mode != "train":
+            raise InputError(
+                f"{self.path} has more than {LATCHED_TRIALS} trials, which is the limit for resuming over ROS"
+            )
         return scenario
 
     def reopen(self, scenario: Runnable | Fittable) -> None:

@@ -117,9 +117,11 @@ class Scenario(Configuration):
         self.resolve("learner", self.types["learner"]).check(self.learner, self.make_task(), self.model)
 
     def identity(self) -> dict[str, Any]:
-        """What tells this plant from others with the same channels: its type, and how far it reaches."""
+        """What tells this plant from others with the same channels: its type, and how far it reaches. Also whether
+        its trials start held up."""
         points = self.plant.skeleton([0.0] * len(self.plant.channels.joints), math)
-        return {"type": self.types["plant"], "reach": sum(math.dist(*link) for link in pairwise(points))}
+        reach = sum(math.dist(*link) for link in pairwise(points))
+        return {"type": self.types["plant"], "reach": reach, "held": self.make_task().held_start is not None}
 
     def check_identity(self, theirs: Mapping[str, Any]) -> None:
         ours = self.identity()
@@ -128,6 +130,8 @@ class Scenario(Configuration):
                 f"the policy is for a {theirs['type']} whose links are {theirs['reach']:g} m long, "
                 f"but this plant is a {ours['type']} with {ours['reach']:g} m"
             )
+        if theirs.get("held") and not ours["held"]:
+            raise InputError("the policy only balances, so it needs task.type: balance, which lets go after a fall")
 
     def check_policy(self, policy: Policy) -> None:
         """Refuse a policy that was made for another plant, channel set or time step."""
@@ -199,7 +203,8 @@ def build(name: str, values: Mapping[str, Any]) -> Runnable:
 
 
 def _plantless(values: Mapping[str, Any]) -> type[EnvScenario | GridScenario] | None:
-    sections = {key.partition(".")[0] for key in values}
+    sections = {key.partition(".")[0] for key, value in values.items() if value is not None}
+    sections = sections if "plant" in sections else {key.partition(".")[0] for key in values}  # an empty one counts
     return EnvScenario if "env" in sections else GridScenario if "grid" in sections else None
 
 

@@ -57,7 +57,7 @@ class Supervision:
         proposal = Proposal.from_artifact(Artifact.from_bytes(update.data))
         self.scenario.check_policy(proposal.policy)
         self.policy = update
-        if proposal.predicted_cost is not None:  # random exploration is nothing to deploy
+        if proposal.learned:  # random exploration is nothing to deploy
             write_atomically(self._folder.policy, update.data)
             self.summary["policy_trials"] = update.trials
             self.say(f"new policy: {proposal.predicted_success:.0%} success predicted")
@@ -74,12 +74,10 @@ class Supervision:
         index = len(self.records)
         reached = [record.outcome == "reached" for record in self.records[-2:]]
         shown = reached == [True, True] or (reached[-1:] == [True] and proposal.predicted_success >= _PLAUSIBLE)
-        promising = proposal.predicted_cost is not None and (
-            passed or shown or proposal.predicted_success >= settings.confidence
-        )
+        promising = proposal.learned and (passed or shown or proposal.predicted_success >= settings.confidence)
         if promising and spare >= 0:
             return Trial(index, "test", self.policy.id, 2 * proposal.steps, proposal.deadline)
-        kind: Kind = "exploration" if proposal.predicted_cost is None else "learning"
+        kind: Kind = "learning" if proposal.learned else "exploration"
         return (
             Trial(index, kind, self.policy.id, min(proposal.trial_steps or proposal.steps, spare))
             if spare > 0

@@ -34,6 +34,11 @@ class Proposal:
     forecast: Array | None = None
     trial_steps: int | None = None
 
+    @property
+    def learned(self) -> bool:
+        """Whether it is more than random exploration."""
+        return self.predicted_cost is not None
+
     def to_artifact(self) -> Artifact:
         policy = self.policy.to_artifact()
         facts = {name: value for name, value in vars(self).items() if name not in ("policy", "forecast")}

@@ -5,6 +5,7 @@ from typing import Literal
 
 from rl_control.experiment.mission import Mission
 from rl_control.experiment.parameter_file import NODES
+from rl_control.experiment.run_folder import LATCHED_TRIALS
 from rl_control.experiment.scenario import AnyScenario
 
 Mode = Literal["lockstep", "realtime", "robot"]
@@ -65,7 +66,7 @@ _TRIALS = (
     Topic("applied", _JOINTS, ("supervisor",)),
     Topic("trial", _JSON, history=8),
     Topic("trial/progress", _JSON, ("supervisor",)),
-    Topic("episode", _BYTES, history=4000),
+    Topic("episode", _BYTES, history=LATCHED_TRIALS),
     Topic("model", _BYTES, history=2),
     Topic("policy", _BYTES, history=2),
 )

@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Discrete
 
 import rl_control
 from rl_control.core.artifacts import Artifact
-from rl_control.core.errors import InputError, RunError
+from rl_control.core.errors import InputError, RunError, plain_interrupts
 from rl_control.experiment import procedures, scenario
 from rl_control.experiment.checks import check_plant
 from rl_control.experiment.env_history import History, Play
@@ -38,12 +38,29 @@ class Counted(gymnasium.Env):
         return self.seen, reward, not self.left, False, {}
 
 
+class Untidy(gymnasium.Env):
+    """It changes its action in place, rewards with an array, keeps torques in `tau`, and breaks down in the end."""
+
+    observation_space, action_space, tau, steps = Box(-1, 1, (1,), float), Box(-1, 1, (1,)), np.zeros(2), 0
+
+    def reset(self, *, seed=None, options=None):
+        return np.zeros(1), {}
+
+    def step(self, action):
+        action *= 2
+        self.steps += 1
+        if self.steps > 200:
+            raise OSError("the cable came loose")
+        return np.zeros(1), -(action**2), True, False, {}
+
+
 class Camera(Counted):
     observation_space = Box(0, 255, (8, 8, 3), np.uint8)
 
 
 gymnasium.register("Counted-v0", Counted, reward_threshold=3)
 gymnasium.register("Broken-v0", Counted, kwargs={"reward": np.nan})
+gymnasium.register("Untidy-v0", Untidy)
 gymnasium.register("Camera-v0", Camera)
 
 
@@ -157,6 +174,34 @@ def test_a_policy_loads_and_acts_without_torch_or_numba(tmp_path):
             rl_control.load_policy(policy).act(bad)
 
 
+def test_an_untidy_environment_is_learned_from_and_its_breakdown_loses_nothing(tmp_path):
+    with pytest.raises(RunError, match="the cable came loose"):
+        train(tmp_path, "acrobot_dqn", env__id="Untidy-v0", learner__forces=[-1, 0.25, 1])
+    assert rl_control.load_policy(RunFolder(tmp_path).policy).act([0]) == [0.25]
+    assert RunFolder(tmp_path).summary()["env_steps"] == 192
+
+
+def test_a_solved_run_stays_solved_until_its_test_changes(tmp_path):
+    folder = train(tmp_path, "acrobot_dqn", env__id="Counted-v0", experiment__test_every=20)
+    before = folder.summary()
+    procedures.train(folder, folder.scenario(), print)
+    assert folder.summary() | {"compute_s": 0} == before | {"compute_s": 0}
+    policy, more = folder.policy.read_bytes(), {"experiment.test_every": 0, "experiment.max_steps": 1000}
+    procedures.train(folder, folder.scenario(more), print)
+    assert (folder.summary()["status"], folder.summary()["validation_s"]) == ("trained", 0)
+    assert folder.policy.read_bytes() != policy
+
+
+def test_an_interrupt_inside_a_kernel_is_an_interrupt():
+    inner, outer = SystemError(), SystemError()
+    outer.__cause__ = inner
+    with pytest.raises(SystemError), plain_interrupts():
+        raise outer
+    inner.__cause__ = KeyboardInterrupt()
+    with pytest.raises(KeyboardInterrupt), plain_interrupts():
+        raise outer
+
+
 def test_an_environment_that_gives_nan_faults_the_run(tmp_path):
     with pytest.raises(RunError, match="not finite"):
         train(tmp_path, "acrobot_dqn", env__id="Broken-v0")
@@ -176,6 +221,8 @@ def test_an_environment_that_gives_nan_faults_the_run(tmp_path):
         ("acrobot_dqn", {"learner.type": "pilco"}, "is not dqn, ppo, ddpg, reinforce"),
         ("acrobot_dqn", {"learner.hidden": [2048] * 3}, "the limit is 5,000,000"),
         ("acrobot_dqn", {"learner.memory": 10**8}, "2 GiB"),
+        ("acrobot_dqn", {"learner.hidden": 64}, "a list, in square brackets"),
+        ("cartpole_dqn", {"learner.type": "ddpg"}, "empty any learner.forces"),
         ("cartpole", {"learner.type": "dqn"}, "list learner.forces"),
         ("cartpole_dqn", {"learner.forces": [1, 1]}, "all different"),
         ("cartpole_dqn", {"learner.forces": [-11, 11]}, "from -10 to 10"),

@@ -7,6 +7,7 @@ import pytest
 
 import rl_control
 from rl_control.core.artifacts import Artifact
+from rl_control.core.errors import InputError
 from rl_control.experiment import scenario
 from rl_control.experiment.evaluation import evaluate
 from rl_control.experiment.rig import Driver
@@ -17,17 +18,16 @@ from rl_control.experiment.updates import PolicyStage
 
 LEARNERS = {
     "dqn": {},
-    "ddpg": {},
-    "ppo": {"learner.train_every": 40},
+    "ddpg": {"learner.forces": []},
+    "ppo": {"learner.train_every": 40, "learner.forces": []},
     "reinforce": {"learner.train_every": 40, "learner.forces": [-2, 2]},
 }
 
 
 def brief(learner, seconds):
-    name, values = scenario.values_of("cartpole_dqn", {"experiment.max_experience": seconds})
-    if learner != "dqn":
-        values = {key: value for key, value in values.items() if not key.startswith("learner.")}
-    return scenario.build(name, values | {"learner.type": learner, **LEARNERS[learner]})
+    return scenario.load(
+        "cartpole_dqn", {"experiment.max_experience": seconds, "learner.type": learner} | LEARNERS[learner]
+    )
 
 
 def trained(path, chosen):
@@ -80,6 +80,22 @@ def test_ppo_takes_only_episodes_that_its_latest_policy_explored_and_recovers_it
     for stale in (episodes[-1], replace(episodes[-1], explorer="")):
         update = stage.update(episodes := [*episodes, stale], b"", chosen)
         assert len(Artifact.from_bytes(update.data).arrays["memory.choices"]) == len(applied)
+
+
+def test_a_balancer_is_refused_where_nothing_would_notice_a_fall(balanced, cartpole):
+    with pytest.raises(InputError, match="only balances"):
+        cartpole.check_identity(Artifact.from_bytes(balanced.policy.read_bytes()).manifest["plant"])
+
+
+def test_between_trials_a_rig_waits_for_its_operator_without_a_time_limit(balanced):
+    news, chosen = [], balanced.scenario().changed({"homing.timeout": 1})
+    driver = Driver(chosen, True, news.append)
+    driver.offer("a", rl_control.load_policy(balanced.policy))
+    driver.order(Trial(0, "learning", "a", 60))
+    driver.set_armed(True)
+    for step, angle in enumerate([np.pi] * 15 + [0.0] * 50):
+        driver.step(step * 50_000_000, np.array([0, angle, 0, 0]))
+    assert [(row.outcome, row.problem) for row in news] == [(None, ""), ("cut short", "")]
 
 
 def test_a_deployed_balancer_lets_go_once_fallen_and_waits_to_be_held_upright(balanced):

@@ -10,7 +10,7 @@ from rl_control.learners.model_free.mlp import Mlp
 from rl_control.learners.model_free.replay import Batch
 from rl_control.learners.model_free.settings import DdpgSettings
 
-_AT_RANDOM = 1.0  # the noise's deviation before learning begins
+_AT_RANDOM = 5.0  # a factor on the noise before learning begins
 
 
 class DdpgAgent(ReplayAgent):
@@ -24,7 +24,8 @@ class DdpgAgent(ReplayAgent):
         self.networks = {"actor": self._actor, "critic": self._critic}
 
     def exploration(self, settings: DdpgSettings) -> tuple[Head, Array]:
-        return "squashed", np.array([_AT_RANDOM if self.episodes < settings.random_episodes else settings.exploration])
+        factor = _AT_RANDOM if self.episodes < settings.random_episodes else 1
+        return "squashed", np.array([factor * settings.exploration])
 
     def descend(self, batch: Batch, settings: DdpgSettings) -> None:
         actor, critic, count = self._actor, self._critic, len(batch.returns)

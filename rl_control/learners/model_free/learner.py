@@ -53,7 +53,7 @@ class ModelFree(Learner):
         if cls.discrete and not problem.discrete:
             raise InputError(f"{name} needs discrete actions: list learner.forces, or use ppo or ddpg")
         if cls.discrete is False and problem.discrete:
-            raise InputError(f"{name} needs continuous actions: use dqn or ppo")
+            raise InputError(f"{name} needs continuous actions: empty any learner.forces, or use dqn or ppo")
         sizes = [problem.observations, *settings.layers(problem.observations), problem.outputs]
         if (count := sum(fan * width for fan, width in pairwise(sizes))) > MAX_PARAMETERS:
             raise InputError(
@@ -129,7 +129,7 @@ class ModelFree(Learner):
 def _problem(task: Task, settings: Any) -> Problem:
     channels = task.channels
     count, limits = channels.size + len(channels.angles), channels.input_limits
-    return Problem.bounded(count, -limits, limits, getattr(settings, "forces", ()))
+    return Problem.bounded(count, -limits, limits, settings.forces)
 
 
 def _transitions(episode: Episode, task: Task, choices: Array) -> Transitions:

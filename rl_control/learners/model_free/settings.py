@@ -28,11 +28,10 @@ def _activation(default: str) -> Any:
     return setting(default, "relu or tanh")
 
 
-def _forces() -> Any:
-    return setting((), "The values that each continuous input chooses from", unit="N, N m", max_length=64)
-
-
 class NetworkSettings(Settings):
+    forces: tuple[float, ...] = setting(
+        (), "If given, each continuous input takes only these values; not for DDPG", unit="N, N m", max_length=64
+    )
     hidden: tuple[Annotated[int, Field(ge=1, le=2048, strict=True)], ...] = setting(
         (64, 64), "Units in each hidden layer", max_length=8
     )
@@ -64,7 +63,6 @@ class DqnSettings(ReplaySettings):
     normalise: bool = _normalise(False)
     learning_rate: float = _rate(0.008)
     discount: float = _discount(0.995)
-    forces: tuple[float, ...] = _forces()
     exploration_episodes: int = setting(
         2, "Episodes over which the share of random actions falls from 1", ge=1, le=1_000_000, live=True
     )
@@ -85,7 +83,6 @@ class DdpgSettings(ReplaySettings):
 class GradientSettings(NetworkSettings):
     activation: Literal["relu", "tanh"] = _activation("tanh")
     gradient_clip: float = setting(0.5, "Longest gradient; .inf for any", gt=0, allow_inf_nan=True, live=True)
-    forces: tuple[float, ...] = _forces()
     train_every: int = setting(512, "Steps collected for each round of learning", ge=2, le=100_000, live=True)
     entropy_weight: float = setting(0.0, "Reward for each nat of the policy's entropy", ge=0, le=10, live=True)
     exploration: float = setting(0.6, "First deviation of a continuous action, as a share of its reach", gt=0, le=10)

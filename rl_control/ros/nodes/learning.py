@@ -35,8 +35,8 @@ class LearningNode(GraphNode):
         self._worker = ThreadPoolExecutor(1, initializer=None if self.lockstep else _yield_to_control)
         self._job: Future[Update | None] | None = None
         self._learned, self._run = -1, ""
-        self.resumed_from: int | None = None
-        """How many trials the policy that the run began with had learned from; None until the supervisor says."""
+        self.policy_trials: int | None = None
+        """How many trials the run's saved policy learned from; None until the supervisor says."""
         self.listen("episode", self._on_episode)
         self.listen("run", self._on_run)
 
@@ -55,7 +55,7 @@ class LearningNode(GraphNode):
         run = unpack_json(message)
         if self._run not in ("", run["id"]):
             raise RunError("another run has begun on the rig: start the learners again")
-        self.resumed_from = run["resumed_from"]
+        self.policy_trials = run["policy_trials"]
         self._run, self.done = run["id"], run["over"] and "supervisor" not in self.plan.nodes
 
     def poll(self, now: float) -> None:

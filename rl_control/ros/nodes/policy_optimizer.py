@@ -5,9 +5,11 @@ from functools import partial
 
 from std_msgs.msg import UInt8MultiArray
 
+from rl_control.core.artifacts import Artifact
 from rl_control.core.episode import Episode
 from rl_control.experiment.scenario import Scenario
 from rl_control.experiment.updates import PolicyStage, Update
+from rl_control.learners.base import Proposal
 from rl_control.ros.launch_plan import LaunchPlan
 from rl_control.ros.messages import unpack_update
 from rl_control.ros.nodes.learning import LearningNode
@@ -26,13 +28,13 @@ class PolicyOptimizerNode(LearningNode):
         self._model = unpack_update(message)
 
     def _on_policy(self, message: UInt8MultiArray) -> None:
-        """A resumed run's supervisor offers the policy that was saved."""
+        """The supervisor offers the saved policy to a learner that resumes or joins late, which waits for it."""
         update = unpack_update(message)
-        if update.trials > self._latest and not update.error:
+        if update.trials > self._latest and Proposal.from_artifact(Artifact.from_bytes(update.data)).learned:
             self._stage.last, self._latest = update.data, update.trials
 
     def task_for(self, episodes: list[Episode]) -> Callable[[], Update] | None:
-        if self.resumed_from is None or not self.resumed_from <= self._latest <= len(episodes):
+        if self.policy_trials is None or not self.policy_trials <= self._latest <= len(episodes):
             return None
         if self.scenario.needs_model and self._model.trials != len(episodes):
             return None

@@ -37,7 +37,6 @@ class SupervisorNode(Coordinator):
         self._books = Supervision(RunFolder(Path(plan.folder)), self.say)
         self._conductor = Conductor(self._books, self, plan.mode, plan.deploying)
         self._drawing, self._drawn = Drawing(scenario.make_task()), 0
-        self._resumed_from = self._books.policy.trials if self._books.policy else 0
         self._announced: dict[str, Any] = {}
         self.listen("samples", self._on_samples)
         self.listen("applied", self._on_applied)
@@ -118,7 +117,7 @@ class SupervisorNode(Coordinator):
 
     def _announce_run(self) -> None:
         news = {"id": self._books.summary["id"], "over": self.done, "signs_proven": self._conductor.signs_proven}
-        news["resumed_from"] = self._resumed_from
+        news["policy_trials"] = self._books.summary["policy_trials"] or 0
         if news != self._announced:
             self._announced = news
             self._runs(messages.pack_json(news))
