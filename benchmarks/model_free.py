@@ -34,14 +34,21 @@ def ours(values: dict[str, Any], seed: int) -> dict[str, Any]:
     return summary
 
 
+def pace(recipe: zoo.Recipe, seed: int) -> tuple[zoo.Outcome, float, float]:
+    """Their run, its steps a second, and ours for as many steps with the same settings."""
+    theirs = zoo.run(recipe, model := zoo.make(recipe, seed), seed)
+    untested = {"env.id": recipe.env, "experiment.test_every": 0, "experiment.max_steps": theirs.learning_steps}
+    alike = ours(zoo.as_ours(recipe, model) | untested, seed)
+    return theirs, theirs.learning_steps / theirs.learning_seconds, alike["env_steps"] / alike["compute_s"]
+
+
 def compare(name: str, seed: int) -> dict[str, float]:
     recipe = zoo.RECIPES[name]
+    task = {"env.id": recipe.env, "env.threshold": recipe.threshold, "learner.type": recipe.algorithm}
     torch.set_num_threads(1)
     with threadpool_limits(1):
-        model, task = zoo.make(recipe, seed), {"env.id": recipe.env, "env.threshold": recipe.threshold}
-        theirs, own = zoo.run(recipe, model, seed), ours(task | {"learner.type": recipe.algorithm}, seed)
-        untested = {"experiment.test_every": 0, "experiment.max_steps": theirs.learning_steps}
-        alike = ours(task | zoo.as_ours(recipe, model) | untested, seed)
+        (theirs, *wide), own = pace(recipe, seed), ours(task, seed)
+        _, *narrow = pace(zoo.sized_as(recipe, scenario.build("", task).learner), seed)
     return {
         "their runs solved": theirs.solved,
         "our runs solved": own.get("fresh", -np.inf) >= recipe.threshold,
@@ -51,8 +58,11 @@ def compare(name: str, seed: int) -> dict[str, float]:
         "their CPU s": theirs.seconds,
         "our CPU s": own["compute_s"] - own["testing_s"],
         "our CPU s, with all tests": own["compute_s"],
-        "their steps/s": theirs.learning_steps / theirs.learning_seconds,
-        "our steps/s on their settings": alike["env_steps"] / alike["compute_s"],
+        **{
+            f"{who} steps/s at {sizes} sizes": speed
+            for sizes, speeds in (("the Zoo's", wide), ("our", narrow))
+            for who, speed in zip(("their", "our"), speeds, strict=True)
+        },
     }
 
 
@@ -70,7 +80,8 @@ def main() -> None:
                 )
                 print(f"  {key}: {spread}")
             median = {key: np.median(values.astype(float)) for key, values in columns.items()}
-            print(f"  steps/s: {median['our steps/s on their settings'] / median['their steps/s']:.1f}x")
+            for pace_at in ("steps/s at the Zoo's sizes", "steps/s at our sizes"):
+                print(f"  {pace_at}: {median[f'our {pace_at}'] / median[f'their {pace_at}']:.1f}x")
             print(f"  CPU time to the threshold: {median['their CPU s'] / median['our CPU s']:.1f}x less", flush=True)
 
 

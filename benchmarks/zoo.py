@@ -1,7 +1,7 @@
 """Stable-Baselines3 with the settings of RL Baselines3 Zoo 2.9, tested by our own rule and on our schedule."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import gymnasium
@@ -111,6 +111,17 @@ def run(recipe: Recipe, model: Any, seed: int) -> Outcome:
         test()
     ended, steps = time.process_time() - testing, model.num_timesteps
     return Outcome(solved, steps, ended - started, steps - waiting, ended - (began or started))
+
+
+def sized_as(recipe: Recipe, ours: Any) -> Recipe:
+    """A short run with the networks, batches and schedule of our settings, which no test ends."""
+    options = recipe.options | {"batch_size": ours.batch_size}
+    if recipe.algorithm == "ppo":
+        options |= {"n_steps": ours.train_every, "n_epochs": ours.epochs}
+    else:
+        options |= {"policy_kwargs": {"net_arch": list(ours.hidden)}, "learning_starts": 0}
+        options |= {"train_freq": ours.train_every, "gradient_steps": ours.updates}
+    return replace(recipe, threshold=np.inf, steps=2048, options=options, copies=1)
 
 
 def as_ours(recipe: Recipe, model: Any) -> dict[str, Any]:
