@@ -32,7 +32,7 @@ def score(winner: Path, seed: int) -> float:
 
 def main() -> None:
     home, spent, last, trials = Path(sys.argv[1]) if sys.argv[1:] else scratch(), 0.0, 0.0, 0
-    while trials < MOST and spent + last <= SECONDS:
+    while trials < MOST and spent + 2 * last <= SECONDS:  # one stage's worth is kept for the fresh seeds
         with ThreadPoolExecutor(len(METHODS)) as pool:
             studies = list(pool.map(partial(extended, trials := trials + STAGE), [home / name for name in METHODS]))
         total = sum(trial["cpu_s"] for study in studies for trial in study["trials"][:trials])
