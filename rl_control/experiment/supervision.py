@@ -34,6 +34,9 @@ class Supervision:
         if folder.policy.exists() and self.summary["policy_trials"] is not None:
             self.policy = Update(folder.policy.read_bytes(), self.summary["policy_trials"])
         self._failures = 0
+        # A run may have been killed between saving a trial and saving the summary.
+        driven = self._seconds([record for record in self.records if not record.episode.recorded])
+        self.summary["interaction_s"] = max(self.summary["interaction_s"], round(driven, 6))
 
     @property
     def episodes(self) -> list[Episode]:

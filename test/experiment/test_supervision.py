@@ -34,6 +34,12 @@ def play(books, success, outcome, steps=None, error=""):
     return trial and trial.kind
 
 
+def test_a_saved_trial_counts_as_interaction_even_if_the_summary_missed_it(books, tmp_path):
+    play(books, 0, "missed")
+    assert RunFolder(tmp_path).summary()["interaction_s"] == 0
+    assert Supervision(RunFolder(tmp_path), print).summary["interaction_s"] == 3
+
+
 def test_tests_that_end_in_a_failure_all_count_as_experience(books):
     assert [play(books, 0, "missed"), play(books, 0.5, "missed"), play(books, 1, "passed")] == [
         "exploration",
