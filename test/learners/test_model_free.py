@@ -130,8 +130,10 @@ def test_ddpg_fits_its_critic_and_climbs_it(rng):
     agent.descend(batch, settings)
     errors = values - torch.tensor(batch.returns) - torch.tensor(batch.weights) * later
     assert_gradient(critic, errors.square().mean(), valuing)
-    gain = value(leaf(critic.parameters), batch.observations, plain(actor, acting, batch.observations).tanh())
-    assert_gradient(actor, -gain.mean(), acting)
+    outputs = plain(actor, acting, batch.observations)
+    excess = (outputs.abs() - 2).relu().square().sum(1)
+    assert excess.any() and not excess.all()
+    assert_gradient(actor, (excess - value(leaf(critic.parameters), batch.observations, outputs.tanh())).mean(), acting)
     np.testing.assert_allclose(actor.lagging, lagging + settings.target_rate * (actor.parameters - lagging), atol=1e-6)
 
 

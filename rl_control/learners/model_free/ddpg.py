@@ -11,6 +11,7 @@ from rl_control.learners.model_free.replay import Batch
 from rl_control.learners.model_free.settings import DdpgSettings
 
 _AT_RANDOM = 5.0  # a factor on the noise before learning begins
+_SATURATED = 2.0  # the actor pays the square of any output beyond this, where tanh would leave it no slope to return by
 
 
 class DdpgAgent(ReplayAgent):
@@ -33,10 +34,11 @@ class DdpgAgent(ReplayAgent):
         values = critic(_beside(batch.observations, np.minimum(np.maximum(batch.choices, -1), 1)))
         critic.descend((values - batch.returns[:, None] - batch.weights[:, None] * later) * (2 / count), settings)
 
-        actions = np.tanh(actor(batch.observations))
+        actions = np.tanh(outputs := actor(batch.observations))
         critic(_beside(batch.observations, actions))
         by_action = critic.by_input(np.full((count, 1), -1 / count, np.float32))[:, self.problem.observations :]
-        actor.descend(by_action * (1 - actions * actions), settings)
+        excess = outputs - np.minimum(np.maximum(outputs, -_SATURATED), _SATURATED)
+        actor.descend(by_action * (1 - actions * actions) + excess * (2 / count), settings)
         actor.catch_up(settings.target_rate)
         critic.catch_up(settings.target_rate)
 
