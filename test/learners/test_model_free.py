@@ -119,7 +119,7 @@ def test_ddpg_fits_its_critic_and_climbs_it(rng):
     agent = DdpgAgent(CONTINUOUS, settings := declared.DdpgSettings(), rng)
     actor, critic, batch = *agent.networks.values(), batch_of(rng, draw(rng, 32, 2))
     for network in (actor, critic):
-        network.parameters += 0.1 * draw(rng, len(network.parameters))
+        network.parameters += 0.2 * draw(rng, len(network.parameters))
     acting, valuing, lagging = leaf(actor.parameters), leaf(critic.parameters), actor.lagging.copy()
 
     def value(parameters, observations, actions):
