@@ -39,7 +39,7 @@ class TrialRunner:
     def step(self, state: Array, missed: int = 0) -> Array | None:
         """The input for this step, or None once the trial is over. `missed` ticks have gone by since the last."""
         trial = self.trial
-        if trial.kind != "check" and self._task.forfeited(state):
+        if self._task.beyond_limits(state) if trial.kind == "check" else self._task.forfeited(state):
             return None
         if self.policy.lost and trial.kind != "deployment":
             self.outcome = "failed" if trial.kind == "test" else "missed"

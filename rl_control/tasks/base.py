@@ -57,6 +57,9 @@ class Task(ABC):
 
     def forfeited(self, states: Array) -> Array:
         """Whether a trial cannot go on from these states."""
+        return self.beyond_limits(states)
+
+    def beyond_limits(self, states: Array) -> Array:
         positions = states[: len(self.channels.joints)]
         return np.asarray((np.abs(positions) > column(self.channels.position_limits, positions)).any(axis=0))
 
