@@ -1,4 +1,5 @@
 import json
+import os
 import platform
 import subprocess
 import sys
@@ -56,6 +57,15 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def root():
     return ROOT
+
+
+@pytest.fixture
+def examples(monkeypatch):
+    """Their scenario files by name, with the Furuta package as if it were installed."""
+    package = ROOT / "examples" / "furuta"
+    monkeypatch.syspath_prepend(package)
+    monkeypatch.setenv("PYTHONPATH", str(package), prepend=os.pathsep)
+    return {path.stem: path for path in ROOT.glob("examples/*/*.yaml")}
 
 
 @pytest.fixture(scope="session")

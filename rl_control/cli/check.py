@@ -1,5 +1,6 @@
 """Validate a scenario and its plant."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from rl_control.cli.common import overrides, say
@@ -12,7 +13,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     from rl_control.experiment import parameter_file, scenario
-    from rl_control.experiment.checks import check_plant
+    from rl_control.experiment.checks import check_plant, examine
     from rl_control.experiment.identification import Identification
 
     chosen: scenario.Runnable | scenario.Fittable
@@ -21,10 +22,14 @@ def execute(options: Namespace) -> int:
         chosen = Identification.build(name, values)
         chosen.make_fitter().check(chosen.model)
     else:
-        check_plant(chosen := scenario.build(name, values), simulated=True)
+        chosen = scenario.build(name, values)
+        check_plant(chosen, simulated=not isinstance(chosen, scenario.Scenario) or chosen.truth.has_equations)
+        for weakness in examine(chosen) if isinstance(chosen, scenario.Scenario) else ():
+            print(f"rl-control: {weakness}", file=sys.stderr)
     if options.print:
         say(parameter_file.dump(chosen.values()).decode().rstrip())
     else:
-        parts = ", ".join(f"{section} {name}" for section, name in chosen.types.items())
+        unused = "model" if isinstance(chosen, scenario.Scenario) and not chosen.needs_model else ""
+        parts = ", ".join(f"{section} {name}" for section, name in chosen.types.items() if section != unused)
         say(f"{chosen.name} is valid: {parts}; {chosen.outline()}")
     return 0

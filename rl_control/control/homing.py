@@ -30,21 +30,17 @@ class Homing:
         self._channels = channels = plant.channels
         joints = len(channels.joints)
         self._tolerances = np.repeat([settings.position_tolerance, settings.velocity_tolerance], joints)
-        self._driven = [joints + channels.joint_names.index(effort.joint) for effort in channels.inputs]
+        self._driven = [joints + joint for joint in channels.driven]
         self._friction = np.zeros(len(channels.inputs))
         self._calm = self.elapsed = 0.0
         self._ease = 1 / max(1.0, self._quickest() * dt / _MOST_CORRECTED)
 
     def _quickest(self) -> float:
         """The highest rate, in 1/s, at which the homing input takes a driven joint's speed away."""
-        rates = []
-        for index in self._driven:
-            state = _SMALL * np.eye(self._channels.size)[index]
-            driven, free = (
-                self._plant.vector_field(state, effort)
-                for effort in (self._plant.homing_input(state), self._plant.safe_input())
-            )
-            rates.append((free - driven)[index] / _SMALL)
+        plant, rates = self._plant, []
+        for drive, speed in zip(plant.drives, _SMALL * np.eye(self._channels.size)[self._driven], strict=True):
+            effort = (plant.safe_input() - plant.homing_input(speed))[drive.input]
+            rates.append(effort * drive.response[drive.joint] / _SMALL)
         return float(max(rates))
 
     @property

@@ -70,10 +70,12 @@ class Tracker(Policy):
             self._memory = np.concatenate([np.tile(last, steps), self._memory])[: len(self._memory)]
 
     def _take_up(self, seen: Array) -> None:
-        """A first step always acts, from the nearer end. Where a slider has come to rest does not matter."""
-        ends, joints = np.array([0, self.arrival]), len(self.channels.joints)
+        """A first step always acts, from the nearer end. Where a slider or a turntable has come to rest matters only
+        if the links do not tell the ends apart."""
+        ends, joints, links = np.array([0, self.arrival]), len(self.channels.joints), self.channels.links
         errors = self._errors(ends, seen)[..., 0] / self.arrays["scales"]
-        distances = np.linalg.norm(errors[:, np.r_[self.channels.angles, joints : 2 * joints]], axis=1)
+        swings = np.linalg.norm(self._errors(0, self._path[-1])[links]) > 2 * _NEAR
+        distances = np.linalg.norm(errors[:, np.r_[links if swings else np.arange(joints), joints : 2 * joints]], axis=1)
         if self._step is None or distances.min() < _NEAR:
             self._step, self._astray = int(ends[distances.argmin()]), 0
             self._first, self._waiting = seen, 0 if self._step else round(_WAIT / self.dt)

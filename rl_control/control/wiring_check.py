@@ -26,9 +26,9 @@ def shaking(plant: Plant, dt: float, strength: float) -> InputSequence:
 
 def verdict(plant: Plant, dt: float, braking: float, episode: Episode) -> tuple[bool, str]:
     """Whether the check could tell, and what is wrong, if anything is."""
-    channels, joints = plant.channels, len(plant.channels.joints)
+    channels = plant.channels
     watched = episode.states[: math.ceil(_WATCH / dt)]
-    for index in channels.angles:
+    for index in channels.links:
         middle = float(wrap((watched[:, index].min() + watched[:, index].max()) / 2))
         if abs(middle) > _ZERO_TOLERANCE:
             name = channels.joints[index].name
@@ -37,11 +37,8 @@ def verdict(plant: Plant, dt: float, braking: float, episode: Episode) -> tuple[
             )
 
     response, clear = _response(episode, dt, channels)
-    rest, width = np.zeros(channels.size), len(channels.inputs)
     for number, effort in enumerate(channels.inputs):
-        believed = (plant.vector_field(rest, np.eye(width)[number]) - plant.vector_field(rest, np.zeros(width)))[
-            joints:
-        ]
+        believed = plant.drives[number].response
         coupled = np.flatnonzero(believed)
         if silent := [channels.joint_names[index] for index in coupled if not clear[number, index]]:
             return False, f"{' and '.join(silent)} did not respond to a push on {effort.joint}: is the drive enabled?"
@@ -50,12 +47,13 @@ def verdict(plant: Plant, dt: float, braking: float, episode: Episode) -> tuple[
                 f"a push on {effort.joint} moved {' and '.join(wrong)} the wrong way: "
                 "change the sign of each in robot.signs"
             )
-    for coaster in plant.coasters(rest, math):
-        mass = 1 / response[coaster.input, coaster.joint]
-        if math.isfinite(channels.joints[coaster.joint].limit) and mass > coaster.mass / braking:
+    for coaster in plant.coasters(np.zeros(channels.size), math):
+        joint, mass = channels.joints[coaster.joint], 1 / response[coaster.input, coaster.joint]
+        if math.isfinite(joint.limit) and mass > coaster.mass / braking:
+            unit = "kg m^2" if joint.angular else "kg"
             return True, (
-                f"{channels.joint_names[coaster.joint]} responds like {mass:.2f} kg, but the masses under plant add "
-                f"up to {coaster.mass:.2f} kg, so the guard would brake too late: correct them, or robot.effort_scales"
+                f"{joint.name} responds like {mass:.3g} {unit}, but the settings under plant give {coaster.mass:.3g} "
+                f"{unit}, so the guard would brake too late: correct them, or robot.effort_scales"
             )
     return True, ""
 
@@ -67,7 +65,7 @@ def _response(episode: Episode, dt: float, channels: Channels) -> tuple[Array, A
     most, since only they are linear.
     """
     inputs, states, joints = episode.inputs, episode.states[1:-1], len(channels.joints)
-    swings = np.abs(wrap(episode.states[:, channels.angles])).max(axis=1, initial=0)
+    swings = np.abs(wrap(episode.states[:, channels.links])).max(axis=1, initial=0)
     weights = 1 / (1 + (np.maximum(swings[1:-1], swings[2:])[:, None] / _SMALL_SWING) ** 3)
     level, change = inputs[1:], inputs[1:] - inputs[:-1]
     others = [

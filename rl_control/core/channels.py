@@ -12,11 +12,19 @@ from rl_control.core.arrays import Array, as_state, column, wrap
 
 @dataclass(frozen=True)
 class Joint:
-    """A degree of freedom, in m or rad, whose position must stay within +-`limit`."""
+    """A degree of freedom, in m or rad, whose position must stay within +-`limit`.
+
+    An angle is a link's, which hangs at 0; or, without `hangs`, a turntable's.
+    """
 
     name: str
     angular: bool
     limit: float = math.inf
+    hangs: bool = True
+
+    @property
+    def swings(self) -> bool:
+        return self.angular and self.hangs
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,16 @@ class Channels:
         return np.flatnonzero([joint.angular for joint in self.joints])
 
     @cached_property
+    def links(self) -> Array:
+        """Where the angles of hanging links are."""
+        return np.flatnonzero([joint.swings for joint in self.joints])
+
+    @cached_property
+    def driven(self) -> list[int]:
+        """The joint of each input."""
+        return [self.joint_names.index(effort.joint) for effort in self.inputs]
+
+    @cached_property
     def input_limits(self) -> Array:
         return np.array([effort.limit for effort in self.inputs])
 
@@ -99,6 +117,7 @@ class Channels:
             "joints": [
                 {"name": joint.name, "angular": joint.angular}
                 | ({"limit": joint.limit} if math.isfinite(joint.limit) else {})
+                | ({} if joint.hangs else {"hangs": False})
                 for joint in self.joints
             ],
             "inputs": [vars(effort) for effort in self.inputs],

@@ -10,6 +10,7 @@ from rl_control.experiment.grid_scenario import GridScenario
 from rl_control.experiment.lockstep import World
 from rl_control.experiment.mission import Mission
 from rl_control.experiment.scenario import Runnable, Scenario
+from rl_control.plants.contract import blamed, check_functions
 
 _SPAN = 100_000_000  # ns
 
@@ -33,6 +34,21 @@ def check_plant(scenario: Runnable, simulated: bool) -> None:
         raise InputError(f"plant.{unstated[0]} must be stated for a robot: the guard depends on it")
 
 
+def examine(scenario: Scenario) -> list[str]:
+    """The slower tests of a plant with joints. Raises its first mistake, and returns the guard's weaknesses."""
+    from rl_control.experiment.brake_test import weaknesses
+    from rl_control.models.pinn import fitter
+    from rl_control.models.pinn.settings import PinnSettings
+    from rl_control.plants.mechanics import mistakes
+
+    if scenario.plant.has_equations:
+        with blamed("plant"):
+            if mistake := next(mistakes(scenario.plant), ""):
+                raise InputError(f"plant: {mistake}")
+        fitter.check(scenario.plant, PinnSettings(), scenario.task.dt)  # as `fit` would trace it
+    return list(weaknesses(scenario))
+
+
 def _check_mission(mission: Mission, simulated: bool) -> None:
     from rl_control.experiment.mission_loop import make_vehicle
     from rl_control.models.inclusion.model import prior
@@ -43,34 +59,19 @@ def _check_mission(mission: Mission, simulated: bool) -> None:
     if limits.shape != (2, len(plant.inputs)) or not (np.isfinite(limits).all() and (limits[0] < limits[1]).all()):
         raise InputError("plant: `input_range` must give a finite least and a greater greatest value for each input")
     if simulated:
-        try:
+        with blamed("plant: `true_terms`", "it must give a number for each term"):
             make_vehicle(mission).measure()
-        except InputError:
-            raise
-        except Exception as error:  # a user's plant can fail in any way
-            raise InputError(f"plant: `true_terms` must give a number for each term ({error!r})") from None
 
 
 def _check_joints(scenario: Scenario, simulated: bool) -> None:
-    plant, channels = scenario.plant, scenario.plant.channels
-    joints, rng = len(channels.joints), np.random.default_rng(0)
-    if strays := [effort.joint for effort in channels.inputs if effort.joint not in channels.joint_names]:
-        raise InputError(f"plant: an input drives {strays[0]!r}, which is not among the joints {channels.joint_names}")
-    states = rng.standard_normal((channels.size, 16))
-    efforts = channels.input_limits[:, None] * rng.uniform(-1, 1, (len(channels.inputs), 16))
-    try:
-        batch = np.array(np.broadcast_arrays(*plant.acceleration(states[:joints], states[joints:], efforts, np)))
-        singly = np.array([plant.vector_field(*pair)[joints:] for pair in zip(states.T, efforts.T, strict=True)]).T
+    check_functions(scenario.plant)
+    states = np.random.default_rng(0).standard_normal((scenario.plant.channels.size, 16))
+    with blamed("task: `cost`"):
         costs = scenario.make_task().cost(states)
-    except Exception as error:  # a user's plant can fail in any way
-        raise InputError(f"plant: its equations raise {error!r}; call functions through `xp`") from None
-    if batch.shape != (joints, 16) or not np.isfinite(batch).all():
-        raise InputError(f"plant: `acceleration` must give {joints} finite values, one for each joint")
-    if not np.allclose(batch, singly):
-        raise InputError("plant: `acceleration` gives other values for a batch than for one state at a time")
     if not ((costs >= 0) & (costs <= 1)).all():
         raise InputError("task: `cost` must lie between 0 and 1; check the plant's `skeleton`")
     if simulated:
+        check_functions(scenario.truth)
         _check_integration(scenario)
 
 

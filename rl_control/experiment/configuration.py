@@ -42,6 +42,8 @@ class Configuration(ABC):
                 yield Declaration(f"{section}.type", self.types[section], str, f"Which {section}", "", choices, False)
             yield from declarations(getattr(self, section), section)
         for group, (field, _) in self.TRUTHS.items():
+            if other := self.types.get(f"sim.{group}"):
+                yield Declaration(f"sim.{group}.type", other, str, f"Which {group} stands in", "", "", False)
             yield from declarations(getattr(self, field), f"sim.{group}")
 
     def values(self) -> dict[str, Any]:
@@ -66,17 +68,24 @@ class Configuration(ABC):
     @staticmethod
     def plant_of(kinds: Mapping[str, Any], values: Mapping[str, Any]) -> Any:
         """Some keys come from the plant's own names, so it is read first."""
-        own = {key: value for key, value in values.items() if key.removeprefix("plant.") in kinds["plant"].model_fields}
+        valid = set(keys(kinds["plant"], "plant"))
+        own = {key: value for key, value in values.items() if key in valid}
         return validated(kinds["plant"], nest(own).get("plant", {}), "plant")
 
     @classmethod
     def validate(cls: type[C], name: str, values: Mapping[str, Any], kinds: Mapping[str, type[Settings]]) -> C:
         types = {section: cls.chosen(section, values) for section in cls.TYPES}
-        named = [f"{section}.type" for section in types]
+        truths = {}
+        for group, (_, section) in cls.TRUTHS.items():
+            truths[f"sim.{group}"] = kinds[section]
+            if section in types and (other := values.get(f"sim.{group}.type", types[section])) != types[section]:
+                types[f"sim.{group}"] = other
+                truths[f"sim.{group}"] = resolve(f"sim.{group}.type", other, *cls.TYPES[section])
+        named = [f"{section}.type" for section in (*types, "sim.plant")]
         values = {key: value for key, value in values.items() if key not in named}
         if not isinstance(use_sim_time := values.pop("use_sim_time", False), bool):
             raise InputError("use_sim_time: Input should be true or false")
-        groups = {**kinds, **{f"sim.{group}": kinds[section] for group, (_, section) in cls.TRUTHS.items()}}
+        groups = {**kinds, **truths}
         valid = dict.fromkeys(key for section, kind in groups.items() for key in keys(kind, section))
         for key in [key for key in values if key not in valid]:
             members = [member for member in valid if member.startswith(f"{key}.")]
@@ -89,5 +98,7 @@ class Configuration(ABC):
         restated = {group: tree.get("sim", {}).pop(group, {}) for group in cls.TRUTHS}
         fields = {section: validated(kind, tree.get(section, {}), section) for section, kind in kinds.items()}
         for group, (field, section) in cls.TRUTHS.items():
-            fields[field] = validated(kinds[section], tree.get(section, {}) | restated[group], f"sim.{group}")
+            kind = truths[f"sim.{group}"]
+            believed = {key: value for key, value in tree.get(section, {}).items() if key in kind.model_fields}
+            fields[field] = validated(kind, believed | restated[group], f"sim.{group}")
         return cls(name, types, use_sim_time, **fields)

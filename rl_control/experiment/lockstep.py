@@ -10,7 +10,7 @@ from rl_control.control.policy import Policy
 from rl_control.core.arrays import Array
 from rl_control.core.clock import nanoseconds
 from rl_control.core.episode import Measurement
-from rl_control.core.errors import RunError
+from rl_control.core.errors import InputError, RunError
 from rl_control.core.seeds import stream
 from rl_control.estimation.episodes import Log
 from rl_control.estimation.estimator import Estimator, longest_gap
@@ -23,6 +23,10 @@ class World:
     """The simulator of a scenario, and how it starts each trial."""
 
     def __init__(self, scenario: Scenario) -> None:
+        if not scenario.truth.has_equations:
+            raise InputError(
+                "this plant has no equations to simulate: use `run --robot`, or name a stand-in in sim.plant.type"
+            )
         self.simulator = Simulator(scenario.truth, scenario.sim, scenario.task.dt)
         self._task, self._seed, self._dt = (
             scenario.make_task(scenario.truth),

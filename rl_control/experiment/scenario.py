@@ -2,18 +2,20 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, ClassVar
+
+import numpy as np
 
 from rl_control.control.guard import GuardSettings
 from rl_control.control.homing import HomingSettings
 from rl_control.control.policy import Policy
 from rl_control.core.classes import resolve
 from rl_control.core.errors import InputError
-from rl_control.core.settings import Settings
+from rl_control.core.settings import Declaration, Settings
 from rl_control.estimation.estimator import EstimatorSettings
 from rl_control.experiment import parameter_file
 from rl_control.experiment.catalogue import shipped
@@ -28,6 +30,7 @@ from rl_control.learners.model_free import learner as model_free
 from rl_control.models.base import ModelFitter
 from rl_control.plants.affine import AffinePlant
 from rl_control.plants.base import Plant
+from rl_control.plants.contract import check_channels
 from rl_control.recordings.settings import RecordingSettings, settings_for
 from rl_control.sim.simulator import SimSettings
 from rl_control.tasks.base import Task, TaskSettings
@@ -54,11 +57,16 @@ class Scenario(Configuration):
                 "double_cartpole": "rl_control.plants.double_cartpole:DoubleCartPole",
                 "double_pendulum": "rl_control.plants.double_pendulum:DoublePendulum",
                 "pendubot": "rl_control.plants.pendubot:Pendubot",
+                "black_box": "rl_control.plants.black_box:BlackBox",
             },
         ),
         "task": (
             Task,
-            {"swing_up": "rl_control.tasks.swing_up:SwingUp", "balance": "rl_control.tasks.balance:Balance"},
+            {
+                "swing_up": "rl_control.tasks.swing_up:SwingUp",
+                "balance": "rl_control.tasks.balance:Balance",
+                "reach": "rl_control.tasks.reach:Reach",
+            },
         ),
         "model": (
             ModelFitter,
@@ -85,13 +93,23 @@ class Scenario(Configuration):
     @classmethod
     def build(cls, name: str, values: Mapping[str, Any]) -> "Scenario":
         kinds = cls.kinds(values)
-        space = cls.plant_of(kinds, values).space
+        kinds["plant"] = kinds["plant"].for_settings(values)
+        check_channels(plant := cls.plant_of(kinds, values))
+        stated = [key for key, value in values.items() if key.startswith("sim.plant.") and value is not None]
+        if stated and not plant.has_equations and "sim.plant.type" not in stated:
+            raise InputError(f"{stated[0]:.80}: this plant has no equations, so name a stand-in in sim.plant.type")
+        space = plant.space
         kinds |= _PLAIN | {"data": settings_for(space.states + space.inputs)}
         scenario = cls.validate(name, values, kinds)
         preferred = cls.resolve("learner", scenario.types["learner"]).model_defaults(scenario.learner)
         if defaults := {f"model.{key}": preferred[key] for key in preferred if key in kinds["model"].model_fields}:
             scenario = cls.validate(name, {**defaults, **values}, kinds)
+        _check_stand_in(plant, scenario.truth)
         return replace(scenario, robot=scenario.robot.completed(scenario.plant.channels))
+
+    def declarations(self) -> Iterator[Declaration]:
+        """With no equations and no stand-in, there is no truth to state."""
+        return (one for one in super().declarations() if self.truth.has_equations or "sim.plant." not in one.key)
 
     def outline(self) -> str:
         return f"trials of {self.task.steps} steps of {self.task.dt:g} s"
@@ -119,7 +137,7 @@ class Scenario(Configuration):
     def identity(self) -> dict[str, Any]:
         """What tells this plant from others with the same channels: its type, and how far it reaches. Also whether
         its trials start held up."""
-        points = self.plant.skeleton([0.0] * len(self.plant.channels.joints), math)
+        points = self.plant.points(np.zeros(self.plant.channels.size))
         reach = sum(math.dist(*link) for link in pairwise(points))
         return {"type": self.types["plant"], "reach": reach, "held": self.make_task().held_start is not None}
 
@@ -145,6 +163,17 @@ class Scenario(Configuration):
             raise InputError(f"the policy is for the inputs and limits {made_for}, but this plant has {given}")
         if abs(policy.dt - self.task.dt) > 1e-9:
             raise InputError(f"the policy is for a time step of {policy.dt:g} s, but task.dt is {self.task.dt:g} s")
+
+
+def _check_stand_in(plant: Plant, truth: Plant) -> None:
+    def build(one: Plant) -> str:
+        channels = one.channels
+        kinds = ["link" if joint.swings else "turntable" if joint.angular else "slider" for joint in channels.joints]
+        return ", ".join(f"{'driven ' * (index in channels.driven)}{kind}" for index, kind in enumerate(kinds))
+
+    check_channels(truth)
+    if build(truth) != build(plant):
+        raise InputError(f"sim.plant.type: its joints are [{build(truth)}], but the plant's are [{build(plant)}]")
 
 
 AnyScenario = Scenario | Mission
@@ -181,7 +210,7 @@ def load_for_fitting(source: str | Path, overrides: Mapping[str, Any] | None = N
     if _is_affine(values):
         return Identification.build(name, values)
     by_name = "model.mean" in values or "model.kernel" in values or "model.type" in (overrides or {})
-    if Scenario.chosen("model", values) == "gp" and not by_name:
+    if Scenario.chosen("model", values) == "gp" and not by_name and _plant_class(values).has_equations:
         kept = {key: value for key, value in values.items() if key not in ("model.iterations", "model.max_points")}
         values = {key.replace("model.physics.", "model."): value for key, value in kept.items()} | {
             "model.type": "pinn"
@@ -212,7 +241,10 @@ def only_fits(values: Mapping[str, Any]) -> bool:
     return values.get("model.type") == "pinn" and _is_affine(values)
 
 
-def _is_affine(values: Mapping[str, Any]) -> bool:
+def _plant_class(values: Mapping[str, Any]) -> Any:
     shipped_plants = Scenario.TYPES["plant"][1] | Mission.TYPES["plant"][1]
-    plant = resolve("plant.type", Scenario.chosen("plant", values), (Plant, AffinePlant), shipped_plants)
-    return issubclass(plant, AffinePlant)
+    return resolve("plant.type", Scenario.chosen("plant", values), (Plant, AffinePlant), shipped_plants)
+
+
+def _is_affine(values: Mapping[str, Any]) -> bool:
+    return issubclass(_plant_class(values), AffinePlant)

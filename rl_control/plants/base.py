@@ -2,26 +2,17 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from types import ModuleType
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
 from rl_control.core.arrays import Array
 from rl_control.core.channels import Channels, Space
 from rl_control.core.settings import Settings
-
-
-class Coaster(NamedTuple):
-    """A point that moves as `mass` under one input, and that a limited joint never leads by more than `reach`."""
-
-    joint: int
-    input: int
-    position: Any
-    velocity: Any
-    mass: float
-    reach: float
+from rl_control.plants.drives import NUDGE, Coaster, Drive, linearised
 
 
 def accelerations(mass_matrix: Sequence[Sequence[Any]], forces: Sequence[Any]) -> list[Any]:
@@ -46,6 +37,12 @@ class Plant(Settings):
 
     needed_on_hardware: ClassVar[tuple[str, ...]] = ()
     """Settings whose defaults suit a simulation, but could wreck a rig."""
+    has_equations: ClassVar[bool] = True
+
+    @classmethod
+    def for_settings(cls, values: Mapping[str, Any]) -> "type[Plant]":
+        """The class that reads these dotted keys, for a plant whose settings name further settings."""
+        return cls
 
     @property
     @abstractmethod
@@ -56,8 +53,8 @@ class Plant(Settings):
         """The acceleration of each joint."""
 
     @abstractmethod
-    def skeleton(self, position: Any, xp: ModuleType) -> Sequence[tuple[Any, Any]]:
-        """Points (forward, up), in m, from the base through each joint to the tip."""
+    def skeleton(self, position: Any, xp: ModuleType) -> Sequence[tuple[Any, ...]]:
+        """Points (forward, up) or (forward, up, left), in m, from the base through each joint to the tip."""
 
     @property
     def space(self) -> Space:
@@ -79,16 +76,31 @@ class Plant(Settings):
         """What to send when nothing can be trusted."""
         return np.zeros(len(self.channels.inputs))
 
+    def points(self, positions: Array) -> Array:
+        """The skeleton of one state or of a batch, as (point, 3, ...)."""
+        skeleton = [(*point, 0.0)[:3] for point in self.skeleton(positions, np)]
+        return np.array([np.broadcast_arrays(*point, positions[0])[:3] for point in skeleton], float)
+
+    def tip_speeds(self) -> Array:
+        """How fast the tip leaves its rest, for a unit speed of each joint."""
+        nudges = NUDGE * np.eye(len(self.channels.joints))
+        return np.linalg.norm(self.points(nudges)[-1] - self.points(-nudges)[-1], axis=0) / (2 * NUDGE)
+
+    @cached_property
+    def drives(self) -> tuple[Drive, ...]:
+        return linearised(self.channels, self.vector_field, self.tip_speeds())
+
     def coasters(self, state: Any, xp: ModuleType) -> Sequence[Coaster]:
         """What the guard must stop in time, for each joint to stay within its limit.
 
         A joint's last coaster should be the one that follows the input most truly: the guard brakes by it when blind.
         """
-        return ()
+        return [coaster for drive in self.drives for coaster in drive.coasters(state, xp)]
 
     def homing_input(self, state: Array) -> Array:
-        """What brings the plant to rest at zero between trials. By default it is left to settle."""
-        return self.safe_input()
+        """What brings the plant to rest at zero between trials."""
+        channels = self.channels
+        return np.array([drive.homing_input(state, channels) for drive in self.drives])
 
     def vector_field(self, state: Array, effort: Array) -> Array:
         """The time derivative of one state."""

@@ -25,9 +25,6 @@ class CartPole(Cart):
         joints = Joint("cart", angular=False, limit=self.track_length / 2), Joint("pole", angular=True)
         return Channels(joints, (Input("cart", self.force_limit),))
 
-    def load(self) -> tuple[float, float, Sequence[float]]:
-        return self.pole_mass, self.pole_length, [self.pole_mass * self.pole_length / 2]
-
     def friction(self, velocity: Any, xp: ModuleType) -> tuple[Any, Any]:
         return self.drag(velocity[0], xp), self.pole_friction * velocity[1]
 

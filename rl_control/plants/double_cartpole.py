@@ -29,9 +29,6 @@ class DoubleCartPole(Cart):
     def links(self) -> Links:
         return Links.rods(self.masses, self.lengths)
 
-    def load(self) -> tuple[float, float, Sequence[float]]:
-        return sum(self.masses), sum(self.lengths), self.links.moments
-
     def uncertain(self) -> dict[str, float]:
         return {"cart_mass": 0.5, "masses": 0.5, "cart_friction": 0.1, "cart_dry_friction": 0.1, "damping": 3e-4}
 

@@ -4,9 +4,6 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
-from rl_control.core.arrays import Array
 from rl_control.core.channels import Channels, Input, Joint
 from rl_control.core.settings import setting
 from rl_control.plants.base import Plant, accelerations
@@ -47,8 +44,3 @@ class Pendubot(Plant):
 
     def skeleton(self, position: Any, xp: ModuleType) -> Sequence[tuple[Any, Any]]:
         return self.links.skeleton(0 * position[0], position, xp)
-
-    def homing_input(self, state: Array) -> Array:
-        """The motor acts as a damper, scaled to the least inertia that it can feel."""
-        (upper, shared), (_, lower) = self.mass_matrix((0.0, 0.0), np)
-        return np.array([-2 * np.sqrt(self.gravity / self.lengths[0]) * (upper - shared**2 / lower) * state[2]])

@@ -39,12 +39,12 @@ def replay(scenario: Scenario, records: Sequence[TrialRecord]) -> Replay:
     for index in np.unique(np.linspace(0, len(records) - 1, min(len(records), _MOST_CLIPS)).round().astype(int)):
         record = records[index]
         states = record.episode.states[: round(_GLIMPSE / dt) if record.episode.recorded else None]
-        points = np.array([np.broadcast_arrays(*point) for point in plant.skeleton(states.T, np)])
+        points = plant.points(states.T)[:, :2]
         title = f"Trial {record.trial.index + 1}, {record.trial.kind}, after {experience[index]:.3g} s"
         clips.append(Clip(title, points.transpose(2, 0, 1)))
-    goal = np.array(plant.skeleton(scenario.make_task().target.tolist(), math))
+    goal = plant.points(scenario.make_task().target)
     first = plant.channels.joints[0]
     track = 0.0 if first.angular else first.limit if math.isfinite(first.limit) else None
     return Replay(
-        clips, dt, tuple(goal[-1].tolist()), float(np.linalg.norm(np.diff(goal, axis=0), axis=1).sum()), track
+        clips, dt, tuple(goal[-1, :2].tolist()), float(np.linalg.norm(np.diff(goal, axis=0), axis=1).sum()), track
     )

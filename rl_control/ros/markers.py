@@ -18,7 +18,7 @@ class Drawing:
     def __init__(self, task: Task) -> None:
         self._plant = task.plant
         goal = self._points(task.target)
-        size = sum(math.dist((a.x, a.z), (b.x, b.z)) for a, b in pairwise(goal))
+        size = sum(math.dist((a.x, a.y, a.z), (b.x, b.y, b.z)) for a, b in pairwise(goal))
         self._links = _marker(0, Marker.LINE_STRIP, 0.05 * size, (0.85, 0.37, 0.01))
         self._base = _marker(1, Marker.CUBE_LIST, 0.2 * size, (0.12, 0.37, 0.66))
         target = _marker(2, Marker.SPHERE_LIST, 0.1 * size, (0.11, 0.62, 0.47))
@@ -33,7 +33,8 @@ class Drawing:
         return self._array
 
     def _points(self, state: Array) -> list[Point]:
-        return [Point(x=float(forward), z=float(up)) for forward, up in self._plant.skeleton(state.tolist(), math)]
+        points = self._plant.skeleton(state.tolist(), math)
+        return [Point(**dict(zip("xzy", map(float, point), strict=False))) for point in points]
 
 
 def tube_markers(step: Step, states: Sequence[str], frame: str) -> MarkerArray:

@@ -21,12 +21,10 @@ class SimulatorNode(GraphNode):
     def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario) -> None:
         super().__init__(name, plan, scenario)
         self._world = World(scenario)
-        self._simulator, channels = self._world.simulator, scenario.truth.channels
+        self._simulator, channels = self._world.simulator, scenario.plant.channels
         self._readings, self._truths = self.output("joint_states"), self.output("sim/truth")
         self._reading, self._truth = JointState(name=channels.joint_names), JointState(name=channels.joint_names)
-        self._driven = np.eye(len(channels.joints))[
-            :, [channels.joint_names.index(row.joint) for row in channels.inputs]
-        ]
+        self._driven = np.eye(len(channels.joints))[:, channels.driven]
         self._effort = scenario.truth.safe_input()
         if self.lockstep:
             self.listen("trial", self._on_trial)
