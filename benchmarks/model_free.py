@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import rl_control
 from benchmarks import zoo
@@ -67,6 +67,12 @@ def compare(name: str, seed: int) -> dict[str, float]:
 
 
 def main() -> None:
+    kernels = {
+        f"{pool['internal_api']} {pool.get('architecture', '')}"
+        for pool in threadpool_info()
+        if pool["user_api"] == "blas"
+    }
+    print(f"BLAS kernels of NumPy and SciPy: {', '.join(sorted(kernels))}", flush=True)
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for name in [name for name in zoo.RECIPES if any(part in name for part in sys.argv[1:] or [""])]:
             rows = list(pool.map(partial(compare, name), SEEDS))

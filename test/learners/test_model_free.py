@@ -1,6 +1,6 @@
 """Each update is held to the paper's loss, differentiated by torch."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -13,6 +13,7 @@ from rl_control.learners.model_free.dqn import DqnAgent
 from rl_control.learners.model_free.experience import Problem, Transitions
 from rl_control.learners.model_free.mlp import Mlp
 from rl_control.learners.model_free.policy_gradient import PpoAgent, ReinforceAgent, Round
+from rl_control.learners.model_free.product import multiply
 from rl_control.learners.model_free.replay import Batch, Replay
 from rl_control.learners.model_free.scaling import Scaling
 
@@ -48,6 +49,19 @@ def assert_gradient(network, loss, parameters):
     np.testing.assert_allclose(network.gradient, expected, atol=1e-5 * np.abs(expected).max(), rtol=1e-4)
 
 
+@pytest.mark.parametrize("orders", ["CC", "FC", "CF"])
+def test_a_product_matches_numpy_across_the_edges_of_tiles_and_writes_nothing_else(rng, orders):
+    for rows, inner, columns in product([0, 1, 6, 13], [0, 1, 70], [1, 15, 64, 131]):
+        left, right = (
+            np.array(draw(rng, rows, inner), order=orders[0]),
+            np.array(draw(rng, inner, columns), order=orders[1]),
+        )
+        room = np.full((rows + 2, columns), 7, np.float32)
+        multiply(left, right, room[1:-1])
+        np.testing.assert_allclose(room[1:-1], left.astype(float) @ right, atol=2e-5)
+        assert (room[[0, -1]] == 7).all()
+
+
 @pytest.mark.parametrize("sizes", [[3, 2], [3, 17, 9, 2], [3, 150, 140, 2]])
 @pytest.mark.parametrize("activation", ["relu", "tanh"])
 def test_the_passes_match_autograd_also_where_units_are_idle(rng, sizes, activation):
@@ -65,6 +79,13 @@ def test_the_passes_match_autograd_also_where_units_are_idle(rng, sizes, activat
     network.gradient[:] = 7
     network.descend(pulls, settings)
     assert_gradient(network, loss, parameters)
+
+
+def test_a_wide_network_with_nothing_to_learn_has_no_gradient(rng):
+    network = Mlp([3, 150, 140, 2], settings := declared.DqnSettings(), rng)
+    network.gradient[:] = 7
+    network.descend(0 * network(draw(rng, 5, 3)), settings)
+    assert not network.gradient.any()
 
 
 def test_adam_and_its_clipping_match_torch(rng):

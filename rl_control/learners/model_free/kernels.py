@@ -8,6 +8,7 @@ from numba import njit
 
 from rl_control.control.actor import respond
 from rl_control.core.arrays import Array
+from rl_control.learners.model_free.product import multiply
 
 _FAST: dict[str, Any] = {"cache": True, "fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
 _ZERO, _ONE = np.float32(0), np.float32(1)
@@ -15,6 +16,7 @@ _FLOOR = np.float32(1e-15)  # keeps an idle parameter's moments from decaying in
 _BETAS = np.float32(0.9), np.float32(0.999)
 _EPSILON = np.float32(1e-8)
 _WIDE, _BUSY = 128, 0.75  # the inputs, and the share of busy units, at which leaving out the others begins to pay
+_THIN = 8  # rows or columns of a product, up to which plain loops are quicker than tiles
 
 compiled_respond = njit("(f4[::1], i8[::1], b1, b1, f4[:, ::1], f4[::1], f4[::1])", cache=True)(respond)
 
@@ -41,38 +43,43 @@ def _tanh(x: np.float32) -> np.float32:
     return x * above / below
 
 
-@njit("(f4[::1], i8[::1], b1, f4[:, ::1], f4[::1])", **_FAST)
-def forward(parameters: Array, sizes: Array, tanh: bool, inputs: Array, kept: Array) -> Array:
-    """The outputs, (rows, output). `kept` gets every hidden layer's values, for `backward`."""
-    rows, values, start, place = len(inputs), inputs, 0, 0
-    for layer in range(1, len(sizes)):
-        width, last = sizes[layer], layer == len(sizes) - 1
-        end = start + sizes[layer - 1] * width
-        weights, biases = parameters[start:end].reshape((width, -1)), parameters[end : end + width]
-        sums = (
-            np.empty((rows, width), np.float32) if last else kept[place : place + rows * width].reshape((rows, width))
-        )
-        np.dot(values, weights.T, sums)
-        for row in range(rows):
-            line = sums[row]
-            if last:
-                for unit in range(width):
-                    line[unit] += biases[unit]
-            elif tanh:
-                for unit in range(width):
-                    line[unit] = _tanh(line[unit] + biases[unit])
-            else:
-                for unit in range(width):
-                    line[unit] = max(line[unit] + biases[unit], _ZERO)
-        values, start, place = sums, end + width, place + rows * width
-    return values
-
-
 @njit(**_FAST)
 def _copy(source: Array, target: Array) -> None:
     """Numba's own slice assignment goes one element at a time."""
     for index in range(len(source)):
         target[index] = source[index]
+
+
+@njit(**_FAST)
+def _transpose(source: Array, target: Array) -> Array:
+    for row in range(len(target)):
+        for column in range(len(source)):
+            target[row, column] = source[column, row]
+    return target
+
+
+@njit("(f4[::1], i8[::1], b1, f4[:, ::1], f4[:, ::1])", **_FAST)
+def forward(parameters: Array, sizes: Array, tanh: bool, inputs: Array, kept: Array) -> Array:
+    """The outputs, (sample, output). `kept` gets the values of every layer from the inputs on, (unit, sample)."""
+    count, start, place = len(inputs), 0, sizes[0]
+    values = _transpose(inputs, kept[:place])
+    for layer in range(1, len(sizes)):
+        width = sizes[layer]
+        end, sums = start + sizes[layer - 1] * width, kept[place : place + width]
+        multiply(parameters[start:end].reshape((width, -1)), values, sums)
+        for unit in range(width):
+            bias = parameters[end + unit]
+            if layer == len(sizes) - 1:
+                for sample in range(count):
+                    sums[unit, sample] += bias
+            elif tanh:
+                for sample in range(count):
+                    sums[unit, sample] = _tanh(sums[unit, sample] + bias)
+            else:
+                for sample in range(count):
+                    sums[unit, sample] = max(sums[unit, sample] + bias, _ZERO)
+        values, start, place = sums, end + width, place + width
+    return _transpose(values, np.empty((count, sizes[-1]), np.float32))
 
 
 @njit(**_FAST)
@@ -84,15 +91,29 @@ def _rows(matrix: Array, chosen: Array) -> Array:
 
 
 @njit(**_FAST)
-def _column_sums(matrix: Array) -> tuple[Array, Array]:
+def _row_sums(matrix: Array) -> tuple[Array, Array]:
     """Of the values, and of their sizes."""
-    sums, sizes = np.zeros(matrix.shape[1], np.float32), np.zeros(matrix.shape[1], np.float32)
+    sums, sizes = np.empty(len(matrix), np.float32), np.empty(len(matrix), np.float32)
     for row in range(len(matrix)):
-        line = matrix[row]
-        for column in range(len(line)):
-            sums[column] += line[column]
-            sizes[column] += abs(line[column])
+        total = size = _ZERO
+        for column in range(matrix.shape[1]):
+            total, size = total + matrix[row, column], size + abs(matrix[row, column])
+        sums[row], sizes[row] = total, size
     return sums, sizes
+
+
+@njit(**_FAST)
+def _by_weight(slopes: Array, values: Array, result: Array) -> None:
+    """result = slopes @ values.T"""
+    if min(result.shape) > _THIN:
+        multiply(slopes, values.T, result)
+        return
+    for unit in range(len(slopes)):
+        for source in range(len(values)):
+            total = _ZERO
+            for sample in range(slopes.shape[1]):
+                total += slopes[unit, sample] * values[source, sample]
+            result[unit, source] = total
 
 
 @njit(**_FAST)
@@ -102,50 +123,40 @@ def _through_activation(slopes: Array, values: Array, tanh: bool) -> None:
         slopes[index] *= _ONE - value * value if tanh else _ONE if value > _ZERO else _ZERO
 
 
-@njit(**_FAST)
-def _columns(matrix: Array, chosen: Array) -> Array:
-    result = np.empty((len(matrix), len(chosen)), np.float32)
-    for row in range(len(matrix)):
-        for place in range(len(chosen)):
-            result[row, place] = matrix[row, np.uintp(chosen[place])]
-    return result
-
-
-@njit("(f4[::1], i8[::1], b1, f4[:, ::1], f4[::1], f4[:, ::1], f4[::1])", **_FAST)
-def backward(
-    parameters: Array, sizes: Array, tanh: bool, inputs: Array, kept: Array, by_output: Array, gradient: Array
-) -> Array:
-    """Fill `gradient`; or, if that is empty, return the slope in the inputs.
+@njit("(f4[::1], i8[::1], b1, f4[:, ::1], f4[:, ::1], f4[::1])", **_FAST)
+def backward(parameters: Array, sizes: Array, tanh: bool, kept: Array, by_output: Array, gradient: Array) -> Array:
+    """Fill `gradient`; or, if that is empty, return the slope in the inputs, (input, sample).
 
     Often half of a wide ReLU layer is idle for a whole batch. Those units are left out of its two products.
     """
-    rows, slopes = len(inputs), by_output
-    end, place = ((sizes[:-1] + 1) * sizes[1:]).sum(), rows * sizes[1:-1].sum()
+    slopes = _transpose(by_output, np.empty(by_output.shape[::-1], np.float32))
+    end, place = ((sizes[:-1] + 1) * sizes[1:]).sum(), sizes[:-1].sum()
     for layer in range(len(sizes) - 1, 0, -1):
         fan, width = sizes[layer - 1], sizes[layer]
-        start, place = end - (fan + 1) * width, place - rows * fan
-        values = kept[place : place + rows * fan].reshape((rows, fan)) if layer > 1 else inputs
-        weights = parameters[start : end - width].reshape((width, fan))
-        by_bias, activity = _column_sums(slopes)
+        start, place = end - (fan + 1) * width, place - fan
+        values, weights = kept[place : place + fan], parameters[start : end - width].reshape((width, fan))
+        by_bias, activity = _row_sums(slopes)
         busy = np.flatnonzero(activity)
-        pruned = fan >= _WIDE and 0 < len(busy) < _BUSY * width
+        pruned = fan >= _WIDE and len(busy) < _BUSY * width
         if pruned:
-            slopes, weights = _columns(slopes, busy), _rows(weights, busy)
+            slopes, weights = _rows(slopes, busy), _rows(weights, busy)
         if len(gradient):
             by_weight = gradient[start : end - width].reshape((width, fan))
             _copy(by_bias, gradient[end - width : end])
             if pruned:
-                by_weight[:] = 0
-                for index, line in enumerate(slopes.T @ values):
-                    _copy(line, by_weight[busy[index]])
+                found, by_weight[:] = np.empty_like(weights), 0
+                _by_weight(slopes, values, found)
+                for index, unit in enumerate(busy):
+                    _copy(found[index], by_weight[unit])
             else:
-                np.dot(slopes.T, values, by_weight)
+                _by_weight(slopes, values, by_weight)
             if layer == 1:
                 break
-        slopes = slopes @ weights
+        earlier = np.empty_like(values)
+        multiply(weights.T, slopes, earlier)
         if layer > 1:
-            _through_activation(slopes.ravel(), values.ravel(), tanh)
-        end = start
+            _through_activation(earlier.ravel(), values.ravel(), tanh)
+        slopes, end = earlier, start
     return slopes
 
 

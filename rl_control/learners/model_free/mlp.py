@@ -35,22 +35,21 @@ class Mlp:
         self.gradient, self.lagging = np.zeros_like(self.parameters), self.parameters.copy()
         self.extra, self.extra_gradient = (part[len(part) - extra :] for part in (self.parameters, self.gradient))
         self._moments, self._count = np.zeros((2, len(self.parameters)), np.float32), np.zeros(1, np.int64)
-        self._units, self._kept, self._inputs = sum(sizes[1:-1]), _NOTHING, _NOTHING
+        self._kept = np.empty((sum(sizes), 0), np.float32)
 
     def __call__(self, inputs: Array, lagging: bool = False) -> Array:
         """The outputs. The methods below then concern this batch."""
-        if len(self._kept) < len(inputs) * self._units:
-            self._kept = np.empty(len(inputs) * self._units, np.float32)
-        self._inputs = inputs
+        if self._kept.shape[1] != len(inputs):
+            self._kept = np.empty((len(self._kept), len(inputs)), np.float32)
         return kernels.forward(self.lagging if lagging else self.parameters, self.sizes, self.tanh, inputs, self._kept)
 
     def by_input(self, by_output: Array) -> Array:
         """A loss's slope in the inputs, given that in the outputs."""
-        return kernels.backward(self.parameters, self.sizes, self.tanh, self._inputs, self._kept, by_output, _NOTHING)
+        return kernels.backward(self.parameters, self.sizes, self.tanh, self._kept, by_output, _NOTHING).T
 
     def descend(self, by_output: Array, settings: NetworkSettings) -> None:
         """One step of Adam down a loss with that slope in the outputs."""
-        kernels.backward(self.parameters, self.sizes, self.tanh, self._inputs, self._kept, by_output, self.gradient)
+        kernels.backward(self.parameters, self.sizes, self.tanh, self._kept, by_output, self.gradient)
         rate, longest = settings.learning_rate, settings.gradient_clip
         if not kernels.adam(self.parameters, self.gradient, self._moments, self._count, rate, longest):
             raise FloatingPointError("the network diverged: lower learner.learning_rate")
