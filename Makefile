@@ -1,5 +1,8 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV := .venv
+CONSTRAINTS := constraints.txt
+TESTS :=
+BIN := $(VENV)/bin
 
 # With ROS 2 sourced, use its rclpy. Otherwise take the wheels, where they exist.
 ifdef ROS_DISTRO
@@ -25,7 +28,7 @@ demo: venv
 	fi
 
 test: venv
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest $(TESTS)
 
 lint: venv
 	$(BIN)/ruff check .
@@ -34,13 +37,13 @@ lint: venv
 	$(BIN)/lint-imports --no-cache
 
 bench: venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[bench]'
+	$(BIN)/python -m pip install --quiet -c $(CONSTRAINTS) -e '.[bench]'
 	$(BIN)/python -m benchmarks
 
-venv: .venv/installed
+venv: $(VENV)/installed
 
-.venv/installed: setup.py constraints.txt
-	$(PYTHON) -m venv $(VENV_FLAGS) .venv
-	touch .venv/COLCON_IGNORE
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$(EXTRAS)]'
+$(VENV)/installed: setup.py $(CONSTRAINTS)
+	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
+	touch $(VENV)/COLCON_IGNORE
+	$(BIN)/python -m pip install --quiet -c $(CONSTRAINTS) -e '.[$(EXTRAS)]'
 	touch $@

@@ -5,6 +5,12 @@ from glob import glob
 from setuptools import find_packages, setup
 
 WHEELS_EXIST = "sys_platform == 'linux' and platform_machine == 'x86_64' and python_version < '3.14'"
+TUNE = [
+    "greenlet>=3",  # Optuna's GP sampler batches its local searches with it
+    "optuna>=5.1,<6",
+    "sqlalchemy>=2,<3",
+]
+RENDER = ["gymnasium[classic-control]"]
 
 setup(
     name="rl_control",
@@ -33,15 +39,14 @@ setup(
         "daqp>=0.7",
         "filelock>=3.12",
         "gpytorch>=1.13,<2",
-        "greenlet>=3",  # Optuna's GP sampler batches its local searches with it
-        "gymnasium[classic-control]>=1.0,<2",
+        "gymnasium>=1.0,<2",
         "jinja2>=3.1,<4",
+        "linear-operator>=0.5.3",
         "lz4>=4",
         "matplotlib>=3.7,<4",
         "mcap>=1.2,<2",
         "numba>=0.60",
         "numpy>=1.26,<3",
-        "optuna>=5.1,<6",
         "pillow>=10.4",
         "pint>=0.24",
         "pydantic>=2.7,<3",
@@ -49,7 +54,6 @@ setup(
         "ruamel.yaml>=0.18",
         "safetensors>=0.4",
         "scipy>=1.11,<2",
-        "sqlalchemy>=2,<3",
         "threadpoolctl>=3.2,<4",
         "torch>=2.3,<3",
         "zstandard>=0.22",
@@ -67,9 +71,23 @@ setup(
                 "ros-visualization-msgs>=5.3.6,<6",
             )
         ],
-        "postgres": ["psycopg[binary]>=3.1,<4"],
+        "tune": TUNE,
+        "postgres": [*TUNE, "psycopg[binary]>=3.1,<4"],
+        "render": RENDER,
         "box2d": ["gymnasium[box2d]"],
-        "test": ["pytest>=8", "pytest-timeout>=2.3", "psutil>=5.9", "mujoco>=3.2", "mpmath>=1.3", "rotorpy>=3,<4"],
+        "test": [
+            *TUNE,
+            *RENDER,
+            "hypothesis>=6.100",
+            "mpmath>=1.3",
+            "mujoco>=3.2",
+            "psutil>=5.9",
+            "pytest>=8",
+            "pytest-timeout>=2.3",
+            "pytest-xdist>=3.5",
+            "rotorpy>=3,<4",
+            "setuptools>=70.1",  # builds a wheel with no other package
+        ],
         "lint": ["import-linter>=2.1", "mypy>=1.11", "ruff>=0.8"],
         "bench": [
             "botorch>=0.12",
