@@ -12,6 +12,7 @@
       cable:
         kind: link
         length: 0.6              # m
+      recoil: 0.25               # of that length: how far the swinging load can pull the trolley, rounded up
 
     task:
       type: reach

@@ -6,7 +6,8 @@ from types import ModuleType
 from typing import Any
 
 from rl_control.core.arrays import Array
-from rl_control.plants.base import Coaster, Plant
+from rl_control.plants.base import Plant
+from rl_control.plants.drives import Coaster
 
 _COAST = 1.5  # s that a coaster is taken to go on for, before friction stops it
 _MOMENTUM_TAKEN = 0.75

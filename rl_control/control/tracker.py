@@ -75,7 +75,9 @@ class Tracker(Policy):
         ends, joints, links = np.array([0, self.arrival]), len(self.channels.joints), self.channels.links
         errors = self._errors(ends, seen)[..., 0] / self.arrays["scales"]
         swings = np.linalg.norm(self._errors(0, self._path[-1])[links]) > 2 * _NEAR
-        distances = np.linalg.norm(errors[:, np.r_[links if swings else np.arange(joints), joints : 2 * joints]], axis=1)
+        distances = np.linalg.norm(
+            errors[:, np.r_[links if swings else np.arange(joints), joints : 2 * joints]], axis=1
+        )
         if self._step is None or distances.min() < _NEAR:
             self._step, self._astray = int(ends[distances.argmin()]), 0
             self._first, self._waiting = seen, 0 if self._step else round(_WAIT / self.dt)

@@ -81,6 +81,12 @@ class BlackBox(Plant):
         return self
 
     @property
+    def needed_on_hardware(self) -> tuple[str, ...]:  # type: ignore[override]
+        """No guess at the recoil is safe for every load, and leaves room to move."""
+        limits = self.channels.position_limits
+        return ("recoil",) * any(drive.links and limits[drive.joint] < math.inf for drive in self.drives)
+
+    @property
     def _described(self) -> list[tuple[str, JointSettings]]:
         return [(name, getattr(self, name)) for name in self.joints]
 

@@ -98,7 +98,7 @@ def _in_forces(plant: Plant, position: Array, velocity: Array) -> Iterator[str]:
 
     by_position = _slopes(mass, position)
     whirl = np.einsum("kij,k,j", by_position, velocity, velocity) - by_position @ velocity @ velocity / 2
-    for joint in np.flatnonzero(_differ((ahead + back) / 2 - still, -whirl, rounding)):
+    for joint in np.flatnonzero(_differ((ahead + back) / 2 - still, -whirl, rounding)).tolist():
         yield (
             f"the centrifugal and Coriolis terms of {names[joint]} do not follow from `mass_matrix`: at the state "
             f"{np.concatenate([position, velocity]).round(2).tolist()} they add {-whirl[joint]:.4g} to its effort, "

@@ -47,7 +47,10 @@ def test_its_skeleton_is_that_of_the_plants_with_equations(examples):
         ({"task.target": None}, "needs a position for each of"),
         ({"task.target": [0.9, 0]}, "not within the limit of trolley"),
         ({"task.target": [0, 180]}, "cable is in radians"),
-        ({"sim.plant.type": "double_cartpole", "sim.plant.pole_mass": None, "sim.plant.pole_length": None}, "link, link"),
+        (
+            {"sim.plant.type": "double_cartpole", "sim.plant.pole_mass": None, "sim.plant.pole_length": None},
+            "link, link",
+        ),
         ({"sim.plant.type": None}, "sim.plant.type"),
         ({"model.type": "pinn"}, "no equations: use model.type: gp"),
     ],
@@ -67,6 +70,13 @@ def test_without_a_stand_in_it_is_for_a_robot_only(values):
     check_plant(scenario.changed({"sim.plant.type": "cartpole"}), simulated=True)
 
 
+def test_a_robot_must_state_its_recoil_if_it_has_ends(values):
+    del values["plant.recoil"]
+    with pytest.raises(InputError, match=r"plant\.recoil must be stated"):
+        check_plant(scenarios.build("", values), simulated=False)
+    check_plant(scenarios.build("", values | {"plant.trolley.limit": np.inf}), simulated=False)
+
+
 def test_it_is_saved_whole(values, tmp_path):
     scenario = scenarios.build("crane", values)
     (tmp_path / "crane.yaml").write_bytes(parameter_file.dump(scenario.values()))
@@ -76,7 +86,9 @@ def test_it_is_saved_whole(values, tmp_path):
 
 def test_a_policy_tells_the_ends_of_a_move_apart(values):
     arrays = {"scales": np.ones(4), "path": np.outer([0, 0.5, 1], [0.4, 0, 0, 0]), "gains": np.zeros((3, 1, 4))}
-    policy = Tracker(scenarios.build("", values).plant.channels, 0.05, arrays | {"offsets": np.array([[1.0], [1], [0]])})
+    policy = Tracker(
+        scenarios.build("", values).plant.channels, 0.05, arrays | {"offsets": np.array([[1.0], [1], [0]])}
+    )
     assert policy.act([0.39, 0, 0, 0]) == 0
     policy.reset()
     assert policy.act([0.01, 0, 0, 0]) > 0

@@ -66,7 +66,7 @@ def multiply(left: Array, right: Array, result: Array) -> None:
             for column in range(count):
                 panel[row, column] = right[row, offset + column]
         for first in range(0, len(left), _ROWS):
-            _multiply_tile(left, first, panel, tile)
+            _multiply_tile(left, first, panel, tile)  # type: ignore[call-arg]  # Numba supplies the first
             for row in range(first, min(first + _ROWS, len(left))):
                 for column in range(count):
                     result[row, offset + column] = tile[row - first, column]
