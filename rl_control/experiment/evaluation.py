@@ -35,7 +35,7 @@ def evaluate(scenario: Scenario, policy: Policy, starts: int = 50) -> Score:
     for index in range(starts):
         first = world.begin("evaluation", index)
         runner, _, truth = run_trial(scenario, world, first, Trial(index, "evaluation", "", 2 * steps), policy)
-        within_limits = (np.abs(truth[:, : len(task.channels.joints)]) <= task.channels.position_limits).all()
-        successes += bool(runner.steps == 2 * steps and within_limits and task.succeeded(truth.T))
+        whole = runner.steps == 2 * steps and not task.beyond_limits(truth.T).any()
+        successes += bool(whole and task.succeeded(truth.T))
         costs.append(mean_cost(task.cost(truth[1 : steps + 1].T), steps, broken_off=True))
     return Score(starts, successes, float(np.mean(costs)))
