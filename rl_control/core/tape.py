@@ -32,6 +32,7 @@ from rl_control.core.interval_kernels import (
 )
 
 _LANES = 32
+_MOST_OUTPUTS = 10**6
 INPUT, CONSTANT, OUTPUT = range(single.SIGN + 1, single.SIGN + 4)  # input a; the number a; output b is row a
 
 
@@ -79,16 +80,21 @@ def checked(tape: Array, outputs: int, inputs: int) -> Array:
     inside = (operation == CONSTANT) | ((a >= 0) & (a < most_a) & (b >= 0) & (b < most_b))
     if tape[0, 1] != outputs or not (inside & np.isin(operation, range(OUTPUT + 1))).all():
         raise ValueError("its equations are damaged")
+    operands = np.concatenate([a[(operation < INPUT) | (operation == OUTPUT)], b[operation < INPUT]]).astype(int)
+    unset = (operands == 0) | (operation[operands] == OUTPUT)  # these rows have no result
+    if unset.any() or np.isnan(tape).any() or not 0 <= outputs <= _MOST_OUTPUTS:
+        raise ValueError("its equations are damaged")
     return tape
 
 
-@kernel
-def evaluate(tape: Array, inputs: Array) -> Array:
-    results, outputs = np.empty(len(tape)), np.zeros(int(tape[0, 1]))
+@njit(inline="always")
+def _run(tape: Array, inputs: Array, dtype: Any, constant: Any, apply: Any) -> tuple[Array, Array]:
+    """Each row's result, and the outputs, in the arithmetic that `constant` and `apply` define."""
+    results, outputs = np.empty(len(tape), dtype), np.zeros(int(tape[0, 1]), dtype)
     for row in range(1, len(tape)):
         operation = int(tape[row, 0])
         if operation == CONSTANT:
-            results[row] = tape[row, 1]
+            results[row] = constant(tape[row, 1])
             continue
         first, second = np.uint32(tape[row, 1]), np.uint32(tape[row, 2])
         if operation == INPUT:
@@ -96,8 +102,13 @@ def evaluate(tape: Array, inputs: Array) -> Array:
         elif operation == OUTPUT:
             outputs[second] = results[first]
         else:
-            results[row] = _on_numbers(operation, results[first], results[second])
-    return outputs
+            results[row] = apply(operation, results[first], results[second])
+    return results, outputs
+
+
+@kernel
+def evaluate(tape: Array, inputs: Array) -> Array:
+    return _run(tape, inputs, np.float64, float, _on_numbers)[1]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -167,20 +178,7 @@ def _on_numbers(operation: int, a: float, b: float) -> float:
 
 @kernel
 def _forward(tape: Array, inputs: Array) -> tuple[Array, Array]:
-    results, outputs = np.empty(len(tape), np.complex128), np.zeros(int(tape[0, 1]), np.complex128)
-    for row in range(1, len(tape)):
-        operation = int(tape[row, 0])
-        if operation == CONSTANT:
-            results[row] = single.point(tape[row, 1])
-            continue
-        first, second = np.uint32(tape[row, 1]), np.uint32(tape[row, 2])
-        if operation == INPUT:
-            results[row] = inputs[first]
-        elif operation == OUTPUT:
-            outputs[second] = results[first]
-        else:
-            results[row] = single.apply(operation, results[first], results[second])
-    return results, outputs
+    return _run(tape, inputs, np.complex128, single.point, single.apply)
 
 
 @kernel
