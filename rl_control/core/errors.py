@@ -14,6 +14,30 @@ class RunError(RuntimeError):
 
 
 @contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Around the reading of a file or the like, so that any error begins with its name."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{source}: {error.strerror or error}") from None
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+@contextmanager
+def blaming(verdict: str) -> Iterator[None]:
+    """Around code that makes sense of stored data, and so can fail in any way if they are not what it wrote."""
+    try:
+        yield
+    except (InputError, RunError, OSError):
+        raise
+    except Exception as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error) or type(error).__name__
+        cause = cause.partition(" [type=")[0]  # pydantic's goes on with advice for programmers
+        raise InputError(f"{verdict}: {' '.join(cause.split()):.200}") from error
+
+
+@contextmanager
 def plain_interrupts() -> Iterator[None]:
     """Ctrl-C that lands as a Numba kernel returns comes out as a SystemError. This makes it KeyboardInterrupt again."""
     try:
@@ -27,6 +51,12 @@ def plain_interrupts() -> Iterator[None]:
         raise
 
 
+def require_within(size: float, limit: int, what: str) -> None:
+    """For settings that are each within their range, but together would exhaust the memory or run for days."""
+    if size > limit:
+        raise InputError(f"{what} is {size:,.0f}, and the limit is {limit:,}")
+
+
 def nearest(name: str, valid: Iterable[str]) -> str:
     """The valid name that looks most like `name`."""
-    return get_close_matches(name.lower(), list(valid), n=1, cutoff=0.0)[0]
+    return get_close_matches(name[:200].lower(), list(valid), n=1, cutoff=0.0)[0]

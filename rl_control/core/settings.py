@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from rl_control.core.errors import InputError
 
 _RELATIONS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
+
+
+class Dotted(float):
+    """A number that was written like 200.000, whose dot may separate thousands."""
 
 
 class Settings(BaseModel):
@@ -18,10 +22,19 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _refuse_truth_values_as_numbers(cls, value: Any, info: ValidationInfo) -> Any:
-        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation in (int, float):
-            raise ValueError("Input should be a number")
+    def _refuse_doubtful_numbers(cls, value: Any, info: ValidationInfo) -> Any:
+        for item in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(item, bool | Dotted):
+                kinds = _plain_types(cls.model_fields[str(info.field_name)].annotation)
+                if isinstance(item, Dotted) and int in kinds:
+                    raise ValueError(f"{item:.3f} could be {item:.0f} or {1000 * item:.0f}; write it without the dot")
+                if isinstance(item, bool) and bool not in kinds and (int in kinds or float in kinds):
+                    raise ValueError("Input should be a number")
         return value
+
+
+def _plain_types(annotation: Any) -> list[Any]:
+    return [plain for part in get_args(annotation) for plain in _plain_types(part)] or [annotation]
 
 
 S = TypeVar("S", bound=Settings)
@@ -88,7 +101,19 @@ def validated(kind: type[S], values: Mapping[str, Any], prefix: str) -> S:
         return kind.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
-        key = ".".join([prefix, *(part for part in first["loc"] if isinstance(part, str))])
+        names = [part for part in first["loc"] if isinstance(part, str)]
         reason = first["msg"].removeprefix("Value error, ").replace("a valid tuple", "a list, in square brackets")
         given = f" (got {first['input']!r:.80})" if first["loc"] else ""
-        raise InputError(f"{key}: {reason}{given}") from None
+        if first["type"] in ("float_parsing", "int_parsing"):
+            unit, example = _unit(kind, names), "1000" if first["type"] == "int_parsing" else "0.5 or 1e-3"
+            reason = f"{reason.partition(',')[0]}{f' in {unit}' * bool(unit)}, written bare, as {example}"
+        elif first["type"] == "string_type" and first["input"] is not None and not isinstance(first["input"], list):
+            reason += "; put it in quotes"
+        raise InputError(f"{'.'.join(filter(None, [prefix, *names]))}: {reason}{given}") from None
+
+
+def _unit(kind: Any, names: list[str]) -> str:
+    field = getattr(kind, "model_fields", {}).get(names[0]) if names else None
+    if field is None:
+        return ""
+    return _unit(field.annotation, names[1:]) or str((field.json_schema_extra or {}).get("unit", ""))

@@ -12,6 +12,10 @@ from rl_control.core.settings import Declaration, Settings, declarations, keys, 
 C = TypeVar("C", bound="Configuration")
 
 
+class _Clock(Settings):
+    use_sim_time: bool
+
+
 @dataclass(frozen=True)
 class Configuration(ABC):
     TYPES: ClassVar[dict[str, tuple[type, dict[str, str]]]]
@@ -66,28 +70,37 @@ class Configuration(ABC):
     @staticmethod
     def plant_of(kinds: Mapping[str, Any], values: Mapping[str, Any]) -> Any:
         """Some keys come from the plant's own names, so it is read first."""
-        own = {key: value for key, value in values.items() if key.removeprefix("plant.") in kinds["plant"].model_fields}
+        own = {key: values[key] for key in keys(kinds["plant"], "plant") if key in values}
         return validated(kinds["plant"], nest(own).get("plant", {}), "plant")
 
     @classmethod
-    def validate(cls: type[C], name: str, values: Mapping[str, Any], kinds: Mapping[str, type[Settings]]) -> C:
+    def validate(
+        cls: type[C], name: str, values: Mapping[str, Any], kinds: Mapping[str, type[Settings]], **read: Settings
+    ) -> C:
+        """`read` are the sections that have been validated already."""
         types = {section: cls.chosen(section, values) for section in cls.TYPES}
         named = [f"{section}.type" for section in types]
         values = {key: value for key, value in values.items() if key not in named}
-        if not isinstance(use_sim_time := values.pop("use_sim_time", False), bool):
-            raise InputError("use_sim_time: Input should be true or false")
+        clock = {"use_sim_time": values.pop("use_sim_time", False)}
+        use_sim_time = validated(_Clock, clock, "").use_sim_time
         groups = {**kinds, **{f"sim.{group}": kinds[section] for group, (_, section) in cls.TRUTHS.items()}}
         valid = dict.fromkeys(key for section, kind in groups.items() for key in keys(kind, section))
         for key in [key for key in values if key not in valid]:
             members = [member for member in valid if member.startswith(f"{key}.")]
             if not members:
                 raise InputError(f"unknown setting {key!r:.80}; did you mean {nearest(key, [*valid, *named])!r}?")
-            if values.pop(key) is not None:  # an empty group is what commenting out its lines leaves
-                raise InputError(f"{key} is a group of settings, such as {members[0]}; it takes no value itself")
+            if (value := values.pop(key)) is not None:  # an empty group is what commenting out its lines leaves
+                raise InputError(
+                    f"{key} is a group of settings, such as {members[0]}, and takes no value itself "
+                    f"(got {value!r:.80}); write each as `key: value`, with a colon and then a space"
+                )
 
         tree = nest(values)
         restated = {group: tree.get("sim", {}).pop(group, {}) for group in cls.TRUTHS}
-        fields = {section: validated(kind, tree.get(section, {}), section) for section, kind in kinds.items()}
+        fields = {
+            section: read[section] if section in read else validated(kind, tree.get(section, {}), section)
+            for section, kind in kinds.items()
+        }
         for group, (field, section) in cls.TRUTHS.items():
             fields[field] = validated(kinds[section], tree.get(section, {}) | restated[group], f"sim.{group}")
         return cls(name, types, use_sim_time, **fields)

@@ -50,13 +50,13 @@ class Identification(Configuration):
         if values.get("robot.twist_frame") == "world":
             kept.setdefault("data.velocity_frame", "world")
         kinds = cls.kinds(kept)
-        space = cls.plant_of(kinds, kept).space
+        plant = cls.plant_of(kinds, kept)
         plain: dict[str, Any] = {
             "task": Sampling,
-            "data": settings_for(space.states + space.inputs),
+            "data": settings_for(plant.space.states + plant.space.inputs),
             "experiment": RunSettings,
         }
-        return cls.validate(name, kept, kinds | plain)
+        return cls.validate(name, kept, kinds | plain, plant=plant)
 
     def outline(self) -> str:
         return f"for `fit`, in steps of {self.task.dt:g} s"

@@ -10,7 +10,7 @@ from pydantic import create_model
 
 from rl_control.control.interval_mpc.settings import MpcSettings
 from rl_control.control.mission_guard import MissionGuard, MissionGuardSettings
-from rl_control.core.errors import InputError
+from rl_control.core.errors import InputError, require_within
 from rl_control.core.settings import Settings, setting
 from rl_control.estimation.bounded import BoundedEstimator, bounded_estimator
 from rl_control.experiment.configuration import Configuration
@@ -19,6 +19,8 @@ from rl_control.models.inclusion.settings import InclusionSettings
 from rl_control.plants.affine import AffinePlant, FaultSettings, Limit, Term
 from rl_control.sim.vehicle import VehicleSettings
 from rl_control.tasks.mission import MissionSettings, MissionTask
+
+MOST_SIMULATED, MOST_WORK = 10**8, 10**9  # in one run: steps of the integrator; and visits to nodes, or to samples
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class Mission(Configuration):
         }
         defaults = {f"model.terms.{term}.{key}": value for term, known in terms.items() for key, value in known}
         defaults |= {"robot.state_topic": plant.sensors[0], **plant.suited_settings()}
-        mission = cls.validate(name, defaults | dict(values), kinds)
+        mission = cls.validate(name, defaults | dict(values), kinds, plant=plant)
         mission._check()
         return mission
 
@@ -107,6 +109,10 @@ class Mission(Configuration):
                 raise InputError(f"learner.{key}: needs one entry for each of {list(plant.inputs)}")
         if plant.delay + self.model.timing_error > 100 * self.task.dt:
             raise InputError("plant.delay and model.timing_error: together, at most 100 control periods")
+        steps, model = self.task.steps, self.model
+        require_within(self.task.duration / self.sim.max_step, MOST_SIMULATED, "task.duration / sim.max_step")
+        require_within(steps * learner.nodes * learner.iterations, MOST_WORK, "steps x learner.nodes x iterations")
+        require_within(steps * model.window * model.sweeps, MOST_WORK, "steps x model.window x sweeps")
 
     @property
     def terms(self) -> dict[str, Term]:

@@ -85,12 +85,12 @@ class Scenario(Configuration):
     @classmethod
     def build(cls, name: str, values: Mapping[str, Any]) -> "Scenario":
         kinds = cls.kinds(values)
-        space = cls.plant_of(kinds, values).space
-        kinds |= _PLAIN | {"data": settings_for(space.states + space.inputs)}
-        scenario = cls.validate(name, values, kinds)
+        plant = cls.plant_of(kinds, values)
+        kinds |= _PLAIN | {"data": settings_for(plant.space.states + plant.space.inputs)}
+        scenario = cls.validate(name, values, kinds, plant=plant)
         preferred = cls.resolve("learner", scenario.types["learner"]).model_defaults(scenario.learner)
         if defaults := {f"model.{key}": preferred[key] for key in preferred if key in kinds["model"].model_fields}:
-            scenario = cls.validate(name, {**defaults, **values}, kinds)
+            scenario = cls.validate(name, {**defaults, **values}, kinds, plant=plant)
         return replace(scenario, robot=scenario.robot.completed(scenario.plant.channels))
 
     def outline(self) -> str:

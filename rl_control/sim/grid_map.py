@@ -1,6 +1,6 @@
 """GridWorld's text map, from what people type to checked rows."""
 
-import json
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from rl_control.core.arrays import Array
-from rl_control.core.errors import InputError
+from rl_control.core.errors import InputError, naming
+from rl_control.core.files import read_text
 
 FREE, WALL, START, GOLD, BOMB = ".", "#", "S", "G", "B"
 MAX_SIDE, MAX_BYTES = 500, 4 * 2**20
@@ -27,20 +28,13 @@ def read_map(source: str | Sequence[str]) -> Array:
         return _cells("\n".join(source))
     if not names_file(source):
         return _cells(source)
-    try:
-        with Path(source.strip()).open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except (OSError, ValueError) as error:
+    if not os.path.exists(name := source.strip()):  # noqa: PTH110 (pathlib's raises on an overlong name)
         raise InputError(
-            f"cannot read the file {source.strip()!r:.200}: {getattr(error, 'strerror', error)}. "
+            f"cannot read the file {name!r:.200}: there is none. "
             "To give the rows themselves, put them on the lines after `map: |`"
-        ) from None
-    try:
-        if len(data) > MAX_BYTES:
-            raise InputError(f"larger than the limit of {MAX_BYTES // 2**20} MiB")
-        return _cells(data.decode(json.detect_encoding(data), errors="replace"))
-    except InputError as error:
-        raise InputError(f"{source.strip()}: {error}") from None
+        )
+    with naming(name):
+        return _cells(read_text(Path(name), MAX_BYTES))
 
 
 def rows_of(cells: Array) -> list[str]:
