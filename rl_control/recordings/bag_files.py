@@ -9,20 +9,21 @@ from pathlib import Path
 
 import numpy as np
 import zstandard
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
+from rl_control.core import yaml_text
 from rl_control.core.arrays import Array
 from rl_control.core.errors import InputError
+from rl_control.core.files import read_text
 from rl_control.recordings.cdr import decode
 from rl_control.recordings.mcap_storage import McapStorage
 from rl_control.recordings.signals import Say, listed, require_within_limit
 from rl_control.recordings.sqlite_storage import SqliteStorage
-from rl_control.recordings.storage import Batch, Storage, TopicInfo
+from rl_control.recordings.storage import FREELY_UNPACKED, Batch, Storage, TopicInfo, require_unpackable
 
 MAX_BYTES = 64 * 2**30
 _BAG_FILE = re.compile(r"[^.].*\.(mcap|db3)(\.zstd)?", re.IGNORECASE)
 _MAX_MESSAGE = 2**24
+_METADATA_BYTES, _METADATA_DEPTH = 2**20, 12  # beyond them it is passed over
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,7 @@ class _Collector:
         compressed = batch.messages[0].startswith(zstandard.FRAME_HEADER)
         decoded = decode(self._kind, _decompressed(batch.messages) if compressed else batch.messages, self._wanted)
         self._logged.frombytes(np.array(batch.logged, np.int64).tobytes())
+        require_within_limit(len(self._logged), f"messages on {batch.topic}")  # a file's own count may be wrong
         self._stamps.frombytes(decoded.stamps.tobytes())
         for place, (values, present) in enumerate(zip(self._values, self._present, strict=True)):
             values.frombytes(decoded.values[:, place].tobytes())
@@ -114,10 +116,13 @@ class _Collector:
 
 def _decompressed(messages: list[bytes]) -> list[bytes]:
     decompressor, plain = zstandard.ZstdDecompressor(), [b""] * len(messages)
+    room = FREELY_UNPACKED
     for index, message in enumerate(messages):
         with suppress(zstandard.ZstdError):
             if zstandard.frame_content_size(message) <= _MAX_MESSAGE:
                 plain[index] = decompressor.decompress(message, _MAX_MESSAGE)
+        if (room := room - len(plain[index])) < 0:
+            raise InputError(f"{index + 1} messages unpack to more than the limit of {FREELY_UNPACKED // 2**20} MiB")
     return plain
 
 
@@ -132,8 +137,9 @@ def _files(path: Path, say: Say) -> list[Path]:
     names = {name for name in entries if _BAG_FILE.fullmatch(name)}
     if not names:
         raise InputError(f"the folder has no .mcap or .db3 file; give a bag or a CSV file. It holds: {listed(entries)}")
-    with suppress(OSError, YAMLError, KeyError, TypeError):
-        metadata = YAML(typ="safe", pure=True).load(path / "metadata.yaml")["rosbag2_bagfile_information"]
+    with suppress(OSError, InputError, KeyError, TypeError):
+        text = read_text(path / "metadata.yaml", _METADATA_BYTES)
+        metadata = yaml_text.parse(text, _METADATA_DEPTH)["rosbag2_bagfile_information"]
         expected = {Path(name).name.removesuffix(".zstd") for name in metadata["relative_file_paths"]}
         if missing := expected - {name.removesuffix(".zstd") for name in names}:
             say(f"metadata.yaml lists files that are missing: {listed(sorted(missing))}")
@@ -143,12 +149,13 @@ def _files(path: Path, say: Say) -> list[Path]:
 
 
 def _unpacked(path: Path, scratch: Path, room: int) -> Path:
-    plain = scratch / path.stem
+    plain, packed = scratch / path.stem, path.stat().st_size
     try:
         with path.open("rb") as source, plain.open("wb") as target:
             for block in zstandard.ZstdDecompressor().read_to_iter(source):
                 room -= target.write(block)
                 _require_room(room)
+                require_unpackable(path.name, packed, target.tell())
     except zstandard.ZstdError as error:
         raise InputError(f"{path.name} cannot be unpacked: {error}") from None
     return plain

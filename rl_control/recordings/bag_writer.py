@@ -1,6 +1,5 @@
 """Writing rosbag2 bags in MCAP, so that they survive a kill."""
 
-import io
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,8 +11,8 @@ from mcap.reader import make_reader
 from mcap.records import Channel, Message, Schema
 from mcap.stream_reader import StreamReader
 from mcap.writer import MCAP0_MAGIC, Writer
-from ruamel.yaml import YAML
 
+from rl_control.core import yaml_text
 from rl_control.core.errors import RunError
 from rl_control.core.files import write_atomically
 
@@ -34,7 +33,7 @@ class BagTopic:
         never = {"sec": 0, "nsec": 0}
         profile = {"history": 1, "depth": 10, "reliability": 2 - self.reliable, "durability": 2 - self.latched}
         unused = {"deadline": never, "lifespan": dict(never), "liveliness": 1, "liveliness_lease_duration": dict(never)}
-        return _yaml([profile | unused | {"avoid_ros_namespace_conventions": False}]).decode()
+        return yaml_text.dump([profile | unused | {"avoid_ros_namespace_conventions": False}]).decode()
 
 
 class BagWriter:
@@ -121,7 +120,7 @@ def seal(folder: Path) -> list[str]:
             "relative_file_paths": [file["path"] for file in files],
             "files": files,
         }
-        write_atomically(folder / "metadata.yaml", _yaml({"rosbag2_bagfile_information": information}))
+        write_atomically(folder / "metadata.yaml", yaml_text.dump({"rosbag2_bagfile_information": information}))
     return repairs
 
 
@@ -182,10 +181,3 @@ def _extent(start: int, end: int, count: int) -> dict[str, Any]:
         "duration": {"nanoseconds": end - start},
         "message_count": count,
     }
-
-
-def _yaml(data: Any) -> bytes:
-    yaml, text = YAML(typ="safe", pure=True), io.BytesIO()
-    yaml.default_flow_style = False
-    yaml.dump(data, text)
-    return text.getvalue()

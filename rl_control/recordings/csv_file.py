@@ -3,7 +3,6 @@
 import csv
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +14,10 @@ from rl_control.recordings.clocks import timeline
 from rl_control.recordings.csv_header import Header, cells, find_header
 from rl_control.recordings.csv_numbers import Numbers
 from rl_control.recordings.settings import TIME, RecordingSettings
-from rl_control.recordings.signals import MAX_SAMPLES, Recording, Say, Series, Signal, require_within_limit
+from rl_control.recordings.signals import Recording, Say, Series, Signal, require_within_limit
 from rl_control.recordings.units import converted
 
-MAX_BYTES = 8 * 2**30
+MAX_BYTES, MAX_LINE = 8 * 2**30, 2**17
 _HEAD_LINES, _HEAD_BYTES, _BLOCK = 200, 2**16, 2**18
 _KEEP = "data.keep.column"
 
@@ -65,12 +64,14 @@ def _check_size(path: Path) -> None:
         raise InputError("the file is empty")
     if size > MAX_BYTES:
         raise InputError(f"larger than the limit of {MAX_BYTES // 2**30} GiB for a CSV file; split the recording")
-    if size > MAX_SAMPLES:
-        with path.open("rb") as file:
-            lines = 0
-            for block in iter(partial(file.read, 2**20), b""):
-                lines += block.count(b"\n") or block.count(b"\r")
-                require_within_limit(lines - _HEAD_LINES, "rows")
+    with path.open("rb") as file:
+        lines = 0
+        for block in iter(partial(file.read, MAX_LINE), b""):
+            ends = block.count(b"\n") or block.count(b"\r")
+            if not ends and len(block) == MAX_LINE:
+                raise InputError(f"not a table: a line is longer than the limit of {MAX_LINE // 1024} KiB")
+            lines += ends
+            require_within_limit(lines - _HEAD_LINES, "rows")
 
 
 def _table(path: Path, names: dict[str, str], required: dict[str, str], say: Say) -> tuple[Header, dict[str, Array]]:
@@ -79,9 +80,9 @@ def _table(path: Path, names: dict[str, str], required: dict[str, str], say: Say
     if guess is None or "\0" in str(guess)[:200]:
         raise InputError("neither a bag (.mcap or .db3) nor text in UTF-8, UTF-16 or Windows-1252; export it as CSV")
     with path.open(encoding=guess.encoding, errors="replace") as file:
-        head = list(islice(iter(partial(file.readline, _BLOCK), ""), _HEAD_LINES)) or [""]
+        head = file.readlines(2 * MAX_LINE) or [""]
         head[0] = head[0].lstrip("\ufeff")
-        header = find_header(head, names, required)
+        header = find_header(head[:_HEAD_LINES], names, required)
         numbers, lines = Numbers(header), head[header.lines :]
         while more := file.readlines(_BLOCK):
             if lines and len(more) > _HEAD_LINES:

@@ -9,7 +9,7 @@ from rl_control.core.errors import InputError
 from rl_control.recordings.signals import listed
 
 SEPARATORS = ",", ";", "\t", "|", " "
-_WITH_UNIT = re.compile(r"(.*?)\s*[\[(]([^\[\]()]*)[\])]")
+_WITH_UNIT = re.compile(r"(.*)[\[(]([^\[\]()]*)[\])]")
 _NUMBER = re.compile(r"[-+\u2212]?[.,]?\d")
 
 
@@ -78,7 +78,7 @@ def find_header(lines: Sequence[str], wanted: Mapping[str, str], required: Mappi
 def _split(name: str) -> tuple[str, str]:
     """A name and its unit, from "angle (deg)" or "angle [deg]"."""
     match = _WITH_UNIT.fullmatch(name)
-    return (match[1], match[2].strip()) if match else (name, "")
+    return (match[1].rstrip(), match[2].strip()) if match else (name, "")
 
 
 def _place(name: str, names: list[str]) -> int | None:

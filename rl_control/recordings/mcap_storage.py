@@ -22,7 +22,7 @@ from mcap.records import Channel, Schema
 from mcap.writer import MCAP0_MAGIC
 
 from rl_control.core.errors import InputError
-from rl_control.recordings.storage import BATCH_BYTES, Batch, TopicInfo
+from rl_control.recordings.storage import BATCH_BYTES, Batch, TopicInfo, require_unpackable
 
 MAX_RECORD = 2**30
 _RECORD = struct.Struct("<BQ")  # opcode, length
@@ -33,7 +33,8 @@ _DEFINITIONS = Opcode.SCHEMA, Opcode.CHANNEL
 
 class McapStorage:
     def __init__(self, path: Path) -> None:
-        self._path, self.damage = path, ""
+        self._path, self._size, self.damage = path, path.stat().st_size, ""
+        self._plain = 0  # bytes unpacked in this pass over the file
         self._schemas: dict[int, Schema] = {}
         self._channels: dict[int, Channel] = {}
         self._counts: dict[int, int] = {}
@@ -111,7 +112,7 @@ class McapStorage:
 
     def _blocks(self) -> Iterator[bytes]:
         """Runs of records: the contents of each chunk, and those that lie outside any."""
-        loose = bytearray()
+        loose, self._plain = bytearray(), 0
         with self._path.open("rb") as file:
             for opcode, prefix, body, whole in self._records(file):
                 if opcode != Opcode.CHUNK:
@@ -125,13 +126,12 @@ class McapStorage:
 
     def _records(self, file: IO[bytes]) -> Iterator[tuple[int, bytes, bytes, bool]]:
         useful, last = {*map(int, (*_DEFINITIONS, Opcode.MESSAGE, Opcode.CHUNK))}, int(Opcode.DATA_END)
-        size = self._path.stat().st_size
         file.seek(len(MCAP0_MAGIC))
         while len(prefix := file.read(_RECORD.size)) == _RECORD.size:
             opcode, length = _RECORD.unpack(prefix)
             if opcode in (last, int(Opcode.FOOTER)):
                 return
-            if not opcode or length > (MAX_RECORD if opcode in useful else size):
+            if not opcode or length > (MAX_RECORD if opcode in useful else self._size):
                 break
             if opcode in useful:
                 body = file.read(length)
@@ -147,6 +147,8 @@ class McapStorage:
             compression, data = chunk[_CHUNK.size : _CHUNK.size + length], chunk[_CHUNK.size + length + 8 :]
             if size > MAX_RECORD:
                 raise InputError(f"{self._path.name} has a chunk larger than the limit of {MAX_RECORD // 2**30} GiB")
+            self._plain += size
+            require_unpackable(self._path.name, self._size, self._plain if compression else 0)
             if compression == b"zstd":
                 data = zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data), read_across_frames=True).read(size)
             elif compression == b"lz4":

@@ -8,7 +8,7 @@ import numpy as np
 
 from rl_control.core import rotations
 from rl_control.core.arrays import Array
-from rl_control.core.errors import InputError
+from rl_control.core.errors import InputError, naming
 from rl_control.recordings import resampling
 from rl_control.recordings.bag_files import is_bag
 from rl_control.recordings.bag_signals import read_bag
@@ -34,12 +34,8 @@ _SLOWEST = 0.5  # s between samples, beyond which the times are more likely in a
 
 def read(path: Path, signals: Sequence[Signal], dt: float, settings: RecordingSettings, say: Say) -> list[Segment]:
     """At least one segment, or an `InputError`. `say` is told of all that is dropped or assumed, with the path."""
-    try:
+    with naming(path):
         return _segments(path, signals, dt, settings, lambda text: say(f"{path}: {text}"))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _segments(path: Path, asked: Sequence[Signal], dt: float, settings: RecordingSettings, say: Say) -> list[Segment]:

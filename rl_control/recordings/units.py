@@ -11,6 +11,9 @@ from rl_control.recordings.signals import Signal
 
 # As engineers write them. To Pint, Nm is a yarn count and Hz is one radian a second.
 _SPELLINGS = {"Nm": "N*m", "mNm": "mN*m", "Ncm": "N*cm", "RPM": "rpm", "rev": "turn", "Hz": "(turn/s)"}
+_LONGEST = 40  # characters
+_SMALL_POWER = re.compile(r"(?<=[A-Za-z])\s*(\*\*|\^)\s*-?\d(?!\w)|(?<=[A-Za-z])\u207b?[\xb9\xb2\xb3](?!\w)")
+_POWER = re.compile(r"\*\s*\*|[\^\xb9\xb2\xb3\u2070-\u207b]")
 
 
 def converted(values: Array, signal: Signal, column: Column, stated: str = "") -> Array:
@@ -37,6 +40,8 @@ def _factor(unit: str, signal: Signal) -> float:
 
 
 def _quantity(text: str) -> Any:
+    if len(text) > _LONGEST or _POWER.search(_SMALL_POWER.sub("", text)):
+        raise ValueError("Pint would work out a tower of powers, however long that took")
     return _registry().Quantity(1.0, re.sub(r"[A-Za-z]+", lambda word: _SPELLINGS.get(word[0], word[0]), text))
 
 
