@@ -59,6 +59,7 @@ class ModelFree(Learner):
             raise InputError(
                 f"learner.hidden: layers of {sizes} have {count:,} weights; the limit is {MAX_PARAMETERS:,}"
             )
+        settings.check_work(count, sum(sizes))
         most = MAX_MEMORY // sum(part.nbytes for part in Transitions.zeros(1, problem))
         key = "train_every" if cls.on_policy else "memory"
         if getattr(settings, key) > most:
@@ -71,12 +72,16 @@ class ModelFree(Learner):
     def prepare(self) -> None:
         self.agent_type()
 
+    def agent(self, task: Task, settings: Any, rng: np.random.Generator) -> "Agent":
+        """One that has learned nothing."""
+        return self.agent_type()(_problem(task, settings), settings, rng)
+
     def observe(self, episode: Episode) -> None:
         self._episodes.append(episode)
 
     def explore(self, task: Task, settings: Any, rng: np.random.Generator) -> Proposal:
         return Proposal(
-            self._policy(self.agent_type()(_problem(task, settings), settings, rng), task, settings, rng),
+            self._policy(self.agent(task, settings, rng), task, settings, rng),
             task.settings.steps,
         )
 
@@ -91,7 +96,7 @@ class ModelFree(Learner):
     ) -> Proposal:
         starting, learning, exploring = rng.spawn(3)
         if not isinstance(previous, NetworkPolicy) or self._agent is None:
-            self._agent, self._held = self.agent_type()(_problem(task, settings), settings, starting), (0, None)
+            self._agent, self._held = self.agent(task, settings, starting), (0, None)
         agent, learned = self._agent, 0
         if isinstance(previous, NetworkPolicy):
             agent.restore(previous.arrays, settings)

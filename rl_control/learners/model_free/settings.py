@@ -5,7 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from rl_control.core.errors import require_within
 from rl_control.core.settings import Settings, setting
+
+MOST_ACTIVATIONS = 250_000_000  # held at once, which is 1 GB
+MOST_STEP_WORK, MOST_ROUND_WORK = 10**10, 10**12  # uses of a weight in learning: for each step played, and in a round
 
 
 def _rate(default: float) -> Any:
@@ -49,6 +53,9 @@ class NetworkSettings(Settings):
     def layers(self, observations: int) -> list[int]:
         return [self.hidden_multiple * observations or units for units in self.hidden]
 
+    def check_work(self, weights: int, units: int) -> None:
+        """Refuse what would exhaust the memory or run for days, with a network of that size."""
+
 
 class ReplaySettings(NetworkSettings):
     batch_size: int = _batch(64)
@@ -57,6 +64,12 @@ class ReplaySettings(NetworkSettings):
     train_every: int = setting(16, "Steps between rounds of learning", ge=1, le=100_000, live=True)
     updates: int = setting(6, "Gradient steps in a round", ge=1, le=10_000, live=True)
     lookahead: int = setting(3, "Steps of real rewards in a target, before a value stands in", ge=1, le=100, live=True)
+
+    def check_work(self, weights: int, units: int) -> None:
+        work, what = self.updates * self.batch_size * weights, "learner.updates x batch_size x the network's weights"
+        require_within(self.batch_size * units, MOST_ACTIVATIONS, "learner.batch_size x the network's units")
+        require_within(work, MOST_ROUND_WORK, what)
+        require_within(work / self.train_every, MOST_STEP_WORK, f"{what} / train_every")
 
 
 class DqnSettings(ReplaySettings):
@@ -87,6 +100,9 @@ class GradientSettings(NetworkSettings):
     entropy_weight: float = setting(0.0, "Reward for each nat of the policy's entropy", ge=0, le=10, live=True)
     exploration: float = setting(0.6, "First deviation of a continuous action, as a share of its reach", gt=0, le=10)
 
+    def check_work(self, weights: int, units: int) -> None:
+        require_within(self.train_every * units, MOST_ACTIVATIONS, "learner.train_every x the network's units")
+
 
 class ReinforceSettings(GradientSettings):
     learning_rate: float = _rate(0.005)
@@ -97,3 +113,8 @@ class PpoSettings(GradientSettings):
     epochs: int = setting(8, "Passes over a round's steps", ge=1, le=1000, live=True)
     clip: float = setting(0.2, "How far an action's likelihood ratio may move in a round", gt=0, le=10, live=True)
     trace_decay: float = setting(0.95, "Lambda of the generalised advantage estimate", ge=0, le=1, live=True)
+
+    def check_work(self, weights: int, units: int) -> None:
+        super().check_work(weights, units)
+        work = self.epochs * self.train_every * weights
+        require_within(work, MOST_ROUND_WORK, "learner.epochs x train_every x the network's weights")

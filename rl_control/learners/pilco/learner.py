@@ -13,6 +13,8 @@ from rl_control.learners.base import Learner, Proposal
 from rl_control.learners.pilco.moments import requirements
 from rl_control.learners.pilco.settings import PilcoSettings
 from rl_control.models.base import Model
+from rl_control.models.gp import GpSettings
+from rl_control.models.pinn.settings import PinnSettings
 from rl_control.tasks.base import Task
 
 
@@ -28,8 +30,11 @@ class Pilco(Learner):
 
     @classmethod
     def check(cls, settings: PilcoSettings, task: Task, model: Settings) -> None:
+        physics = model.physics if isinstance(model, GpSettings) and model.mean == "physics" else model
+        parts = physics.substeps(task.settings.dt) if isinstance(physics, PinnSettings) else 1
+        settings.check_work(task.settings.steps * parts)
         if settings.propagation == "moments":
-            requirements.check(task, model)
+            requirements.check(task, model, settings.moments)
 
     def prepare(self) -> None:
         from rl_control.learners.pilco import adjoint, search  # noqa: F401

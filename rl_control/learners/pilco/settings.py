@@ -2,8 +2,12 @@
 
 from typing import Literal
 
+from rl_control.core.errors import require_within
 from rl_control.core.settings import Settings, setting
 from rl_control.learners.pilco.moments.settings import MomentsSettings
+
+MOST_HELD, MOST_WORK = 2_000_000, 10**10  # steps of a model: in one batch of rollouts, and in the descent of one update
+_FORECAST = 256  # particles, in effect: half as many, over twice the horizon
 
 
 class PilcoSettings(Settings):
@@ -23,3 +27,12 @@ class PilcoSettings(Settings):
     travel: float = setting(0.6, "Share of a joint's limited travel that plans may use", gt=0, le=1, live=True)
     threads: int = setting(1, "Candidates worked on at once; the result is the same", ge=1, le=64, live=True)
     moments: MomentsSettings = MomentsSettings()
+
+    def check_work(self, steps: int) -> None:
+        """Refuse what would exhaust the memory or run for days, if the horizon takes a model so many `steps`."""
+        what = "the model's steps in task.horizon"
+        require_within(max(self.particles, _FORECAST) * steps, MOST_HELD, f"learner.particles (at least 256) x {what}")
+        if self.propagation == "particles":
+            require_within(
+                self.iterations * self.particles * steps, MOST_WORK, f"learner.iterations x particles x {what}"
+            )

@@ -1,6 +1,5 @@
 """The vector field, its Runge-Kutta step and their derivatives, on torch for training and NumPy otherwise."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -23,10 +22,6 @@ class Tapes(NamedTuple):
     feature_slopes: Array
     field: Array
     slopes: Array
-
-
-def substeps(dt: float, max_step: float) -> int:
-    return math.ceil(dt / max_step - 1e-9)
 
 
 def input_shares(delay: float, lag: float, dt: float, memory: int) -> Array:

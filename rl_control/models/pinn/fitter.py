@@ -39,6 +39,7 @@ def check(plant: Any, settings: PinnSettings, dt: float) -> None:
 
     if 4 * max(settings.horizon, dt) / min(dt, settings.max_step) > _MOST_STAGES:
         raise InputError(f"model.horizon: at most {_MOST_STAGES // 4} steps of task.dt, or of model.max_step")
+    settings.check_work(dt)
     structure = structure_of(plant, settings)
     try:
         trace = Trace(structure)

@@ -12,7 +12,6 @@ from torch import Tensor
 from rl_control.core.arrays import Array, rms
 from rl_control.core.episode import Episode
 from rl_control.models import scoring, windows
-from rl_control.models.pinn.field import substeps
 from rl_control.models.pinn.model import PinnModel
 from rl_control.models.pinn.penalties import Penalties
 from rl_control.models.pinn.predictions import Predictions
@@ -83,7 +82,7 @@ def _model(structure: Structure, problem: Problem, vector: Tensor, episodes: Seq
         "delay": delay,
         "lag": lag,
         "memory": memory,
-        "substeps": substeps(dt, structure.settings.max_step),
+        "substeps": structure.settings.substeps(dt),
     }
     manifest |= {"constants": constants, "space": vars(plant.space)}
     model = PinnModel(manifest | ({"channels": plant.channels.to_json()} if isinstance(plant, Plant) else {}), arrays)

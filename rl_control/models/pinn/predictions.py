@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 
 from rl_control.models import windows
-from rl_control.models.pinn.field import substeps
 from rl_control.models.pinn.weights import Weights
 
 _MARKS = 4  # steps of each window at which the error counts; those between add little but work
@@ -40,7 +39,7 @@ class Predictions:
         states, self._commands, valid = map(torch.from_numpy, windows.cut(starts, steps, weights.memory))
         self._starts, self._targets = states[0], states[self._marks].permute(2, 0, 1)
         self._valid, self._robust = valid[self._marks].T[..., None], settings.robust
-        self._parts, self._range = substeps(weights.dt, settings.max_step), states.std(dim=(0, 2)) + 1e-3
+        self._parts, self._range = settings.substeps(weights.dt), states.std(dim=(0, 2)) + 1e-3
         self.sizes, self._belief = torch.ones_like(self._targets[0]), torch.ones(())
         # Errors that overlap are much the same error, so all together they count once.
         self._counted = 1 / max(1.0, len(starts) * steps / sum(last - first for _, first, last in pieces))

@@ -1,8 +1,12 @@
 """Settings of a physics-informed model."""
 
+import math
+
+from rl_control.core.errors import require_within
 from rl_control.core.settings import Settings, setting
 
 KNOWLEDGE = "physics", "mass_matrix", "kinematics", "nothing"
+MOST_HELD = 2_500_000  # steps of the integrator, over all the windows
 
 
 class PinnSettings(Settings):
@@ -38,3 +42,11 @@ class PinnSettings(Settings):
     rounds: int = setting(
         12, "Most rounds of training, each with freer networks than the last", ge=0, le=200, live=True
     )
+
+    def substeps(self, dt: float) -> int:
+        return math.ceil(dt / self.max_step - 1e-9)
+
+    def check_work(self, dt: float) -> None:
+        """Refuse what would exhaust the memory."""
+        steps = max(1, round(self.horizon / dt)) * self.substeps(dt)
+        require_within(self.windows * steps, MOST_HELD, "model.windows x the integrator's steps in model.horizon")

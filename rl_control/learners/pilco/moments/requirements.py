@@ -7,6 +7,7 @@ import numpy as np
 from rl_control.core.arrays import Array
 from rl_control.core.errors import InputError
 from rl_control.core.settings import Settings
+from rl_control.learners.pilco.moments.settings import MomentsSettings
 from rl_control.models.gp import GpSettings
 from rl_control.tasks.base import Task
 
@@ -15,13 +16,14 @@ MODEL_DEFAULTS: dict[str, Any] = {"kernel": "rbf", "max_points": 100}  # a gradi
 _PROBES = 200
 
 
-def check(task: Task, model: Settings) -> None:
+def check(task: Task, model: Settings, settings: MomentsSettings) -> None:
     if not isinstance(model, GpSettings):
         raise _refusal("model.type: gp")
     if model.mean != "zero":
         raise _refusal("model.mean: zero")
     if model.kernel != "rbf":
         raise _refusal("model.kernel: rbf")
+    settings.check_work(task.settings.steps, model.max_points)
     tip_offset(task)
 
 
