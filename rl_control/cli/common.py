@@ -49,12 +49,15 @@ def chosen_scenario(options: Namespace, mode: str) -> "Runnable":
     from rl_control.experiment import scenario
     from rl_control.experiment.catalogue import shipped
     from rl_control.experiment.checks import check_plant
+    from rl_control.experiment.resuming import check_resumable
     from rl_control.experiment.run_folder import RunFolder
 
     if options.resume:
         if options.out and options.out.resolve() != options.resume.resolve():
             raise InputError("--resume writes to the folder that it is given: leave out --out")
-        return RunFolder(options.resume).resumed_scenario(options.scenario, overrides(options), mode)
+        folder = RunFolder(options.resume)
+        check_resumable(folder, resumed := folder.resumed_scenario(options.scenario, overrides(options), mode))
+        return resumed
     if options.scenario is None:
         raise InputError(f"name a scenario: a YAML file, or one of {', '.join(shipped())}")
     chosen = scenario.load(options.scenario, overrides(options))

@@ -82,11 +82,11 @@ def execute(options: Namespace) -> int:
 
 
 def _deployable(path: Path, scenario: "Scenario") -> bytes:
-    from rl_control.control.loading import policy_from
     from rl_control.core.artifacts import Artifact, load
+    from rl_control.learners.base import Proposal
 
     def checked(artifact: Artifact) -> bytes:
-        scenario.check_policy(policy_from(artifact))
+        scenario.check_policy(Proposal.from_artifact(artifact).policy)
         scenario.check_identity(artifact.manifest.get("plant", scenario.identity()))
         return artifact.to_bytes()
 

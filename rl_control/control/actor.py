@@ -1,10 +1,12 @@
 """A network that chooses actions. It needs NumPy alone."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import pairwise
+from typing import Any, Literal, get_args
 
 import numpy as np
 
+from rl_control.core import stored
 from rl_control.core.arrays import Array
 
 Head = Literal["values", "logits", "mean", "squashed"]
@@ -87,11 +89,17 @@ class Actor:
 
     @classmethod
     def from_parts(cls, manifest: dict[str, Any], arrays: dict[str, Array]) -> "Actor":
+        head, sizes = manifest["head"], stored.array(arrays, "sizes", None, dtype=np.int64).tolist()
+        if head not in get_args(Head) or len(sizes) < 2 or min(sizes) < 1:
+            raise ValueError(f"no network has the head {head!r:.40} and layers of {sizes!s:.80}")
+        count = sum((fan + 1) * width for fan, width in pairwise(sizes))
+        stored.array(arrays, "parameters", count + sizes[-1] * (head == "mean"), dtype=np.float32)  # and its spread
+        stored.array(arrays, "normaliser", 2, sizes[0], dtype=np.float32)
         names = "parameters", "sizes", "normaliser", "actions", "spread"
-        actor = cls(manifest["head"], manifest["tanh"], *(arrays[name] for name in names))
-        if not all(np.isfinite(arrays[name]).all() for name in names):
-            raise ValueError("it is not finite")
-        if len(actor.actions) != (actor.sizes[-1] if actor.discrete else 2):
-            raise ValueError("its sizes do not agree")
-        actor.action(actor.choose(np.zeros(actor.sizes[0])))
+        actor = cls(head, stored.typed(bool, manifest["tanh"]), *(arrays[name] for name in names))
+        shape = (sizes[-1], *arrays["actions"].shape[1:2]) if actor.discrete else (2, sizes[-1])
+        stored.array(arrays, "actions", *shape, dtype=np.floating if len(shape) == 2 else np.integer)
+        stored.array(arrays, "spread", {"logits": 0, "mean": sizes[-1]}.get(head, 1))
+        if not np.isfinite(actor.action(actor.choose(np.zeros(sizes[0])))).all():
+            raise ValueError("its action is not finite")
         return actor

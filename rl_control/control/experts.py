@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from rl_control.control.policy import Policy
+from rl_control.core import stored
 from rl_control.core.arrays import Array
+from rl_control.core.channels import Channels
 
 
 class LocalExperts(Policy):
@@ -18,9 +20,16 @@ class LocalExperts(Policy):
 
     kind = "policy/experts"
 
+    def __init__(self, channels: Channels, dt: float, arrays: dict[str, Array]) -> None:
+        experts, size = stored.array(arrays, "centres", None, len(arrays["scales"])).shape
+        inputs = len(channels.inputs)
+        shapes = {"scales": [size], "log_sharpness": [size], "offsets": [inputs, experts]}
+        for name, shape in (shapes | {"gains": [inputs, experts, size]}).items():
+            stored.array(arrays, name, *shape)
+        super().__init__(channels, dt, arrays)
+
     def reset(self) -> None:
         self._memory = np.zeros(len(self.arrays["scales"]) - len(self.channels.angles) - self.channels.size)
-        self._inputs(np.zeros(self.channels.size))  # arrays that do not agree fail here, as the file is opened
 
     def act(self, state: Any) -> Array:
         effort = self._inputs(self.channels.as_state(state))

@@ -7,6 +7,7 @@ import numpy as np
 
 from rl_control.control.actor import Actor
 from rl_control.control.policy import Policy
+from rl_control.core import stored
 from rl_control.core.arrays import Array, as_state
 from rl_control.core.artifacts import Artifact
 from rl_control.core.channels import Channels
@@ -28,8 +29,6 @@ class NetworkPolicy(Policy):
     def __init__(self, channels: Channels, dt: float, arrays: dict[str, Array], form: dict[str, Any]) -> None:
         self.actor, self._form = Actor.from_parts(form, arrays), form
         super().__init__(channels, dt, arrays)
-        if np.shape(self.act(arrays["target"])) != channels.input_limits.shape:
-            raise ValueError("its sizes do not agree")
 
     def reset(self) -> None:
         self._rng: np.random.Generator | None = None
@@ -53,9 +52,13 @@ class NetworkPolicy(Policy):
         return Artifact(self.kind, super().to_artifact().manifest | {"actor": self._form}, self.arrays)
 
     @classmethod
-    def from_artifact(cls, artifact: Artifact) -> "NetworkPolicy":
-        manifest = artifact.manifest
-        return cls(Channels.from_json(manifest["channels"]), manifest["dt"], artifact.arrays, manifest["actor"])
+    def from_artifact(cls, artifact: Artifact) -> Policy:
+        facts, arrays = artifact.manifest, artifact.arrays
+        channels = stored.channels(facts)
+        stored.array(arrays, "target", channels.size)
+        stored.indices(arrays, "seed", 2**63, 1)
+        stored.array(arrays, "actions", None, len(channels.inputs))
+        return cls(channels, stored.time_step(facts), arrays, facts["actor"]).tried()
 
 
 def one_hot(observation: Any, first: int, count: int) -> Array:
@@ -95,4 +98,6 @@ class EnvPolicy:
     @classmethod
     def from_artifact(cls, artifact: Artifact) -> "EnvPolicy":
         facts = artifact.manifest
-        return cls(facts["env"], facts["dt"], facts["first"], Actor.from_parts(facts["actor"], artifact.arrays))
+        first = None if facts["first"] is None else stored.number(facts, "first", -(2**62), 2**62, whole=True)
+        env, dt = stored.typed(str, facts["env"]), stored.number(facts, "dt", 0, np.inf)
+        return cls(env, dt, first, Actor.from_parts(facts["actor"], artifact.arrays))

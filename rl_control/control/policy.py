@@ -3,6 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
+import numpy as np
+
+from rl_control.core import stored
 from rl_control.core.arrays import Array
 from rl_control.core.artifacts import Artifact
 from rl_control.core.channels import Channels
@@ -41,4 +44,16 @@ class Policy(ABC):
 
     @classmethod
     def from_artifact(cls, artifact: Artifact) -> "Policy":
-        return cls(Channels.from_json(artifact.manifest["channels"]), artifact.manifest["dt"], artifact.arrays)
+        channels, dt = stored.channels(artifact.manifest), stored.time_step(artifact.manifest)
+        for name, array in artifact.arrays.items():
+            if name != "forecast":  # which is only drawn
+                (stored.positive if name == "scales" else stored.array)(artifact.arrays, name, *[None] * array.ndim)
+        return cls(channels, dt, artifact.arrays).tried()
+
+    def tried(self) -> "Policy":
+        """Itself, once it has acted: arrays that do not agree must fail as the file is opened, not on a robot."""
+        effort = self.act(np.zeros(self.channels.size))
+        if np.shape(effort) != self.channels.input_limits.shape or not np.isfinite(effort).all():
+            raise ValueError("it does not give a finite value for each input")
+        self.reset()
+        return self

@@ -5,8 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from rl_control.core import stored
 from rl_control.core.arrays import Array
 from rl_control.core.artifacts import Artifact
+
+MOVES = 4
 
 
 @dataclass(frozen=True)
@@ -32,4 +35,4 @@ class TablePolicy:
 
     @classmethod
     def from_artifact(cls, artifact: Artifact) -> "TablePolicy":
-        return cls(artifact.arrays["actions"])
+        return cls(stored.indices(artifact.arrays, "actions", MOVES, None, None))

@@ -12,7 +12,8 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from rl_control.core.arrays import Array
-from rl_control.core.errors import InputError
+from rl_control.core.errors import InputError, blaming, naming
+from rl_control.core.files import read_bytes
 
 FORMAT_VERSION = 1
 MAX_BYTES = 256 * 2**20
@@ -35,19 +36,21 @@ class Artifact:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Artifact":
+        if not data:
+            raise InputError("the file is empty")
         try:
             arrays = safetensors.numpy.load(data)
             # The library returns metadata only from files, so read it from the header that it has just checked.
             header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
             manifest = json.loads(header["__metadata__"]["manifest"])
-            newer = manifest["format"] > FORMAT_VERSION
+            newer, digest = manifest["format"] > FORMAT_VERSION, manifest.pop("sha256", None)
         except SafetensorError as error:
             raise InputError(f"damaged, or not a safetensors file ({error})") from None
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, TypeError, ValueError, RecursionError):
             raise InputError("damaged, or not written by rl_control: it has no readable manifest") from None
         if newer:
             raise InputError(f"format {manifest['format']} is newer than {FORMAT_VERSION}: upgrade rl_control")
-        if manifest.pop("sha256", None) != _digest(manifest, arrays):
+        if digest != _digest(manifest, arrays) or not isinstance(manifest.get("kind"), str):
             raise InputError("damaged: its contents do not match its checksum")
         del manifest["format"]
         return cls(manifest.pop("kind"), manifest, arrays)
@@ -55,23 +58,15 @@ class Artifact:
     def build(self, readers: Mapping[str, Callable[["Artifact"], T]]) -> T:
         """The object that this describes, made by the reader for its kind."""
         if self.kind not in readers:
-            raise InputError(f"it holds a {self.kind}, where {' or '.join(readers)} is needed")
-        try:
+            raise InputError(f"it holds a {self.kind:.80}, where {' or '.join(readers)} is needed")
+        with blaming(f"not a usable {self.kind}"), np.errstate(all="ignore"):
             return readers[self.kind](self)
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"not a complete {self.kind} ({error!r})") from None
 
 
 def load(path: str | Path, build: Callable[[Artifact], T], most: int = MAX_BYTES) -> T:
     """Read a file, naming it in any error."""
-    try:
-        if Path(path).stat().st_size > most:
-            raise InputError(f"larger than the limit of {most // 2**20} MiB")
-        return build(Artifact.from_bytes(Path(path).read_bytes()))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    with naming(path), blaming("damaged"):
+        return build(Artifact.from_bytes(read_bytes(Path(path), most)))
 
 
 def _digest(manifest: dict[str, Any], arrays: dict[str, Array]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rl_control.core import artifacts
+from rl_control.core import artifacts, stored
 from rl_control.core.arrays import Array
 from rl_control.core.artifacts import Artifact
 
@@ -56,8 +56,13 @@ class History:
 
     @classmethod
     def from_parts(cls, manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> "History":
-        plays = {index: Play(seed, total, list(arrays[f"actions.{index}"])) for index, seed, total in manifest["plays"]}
-        return cls(arrays["episodes"].tolist(), arrays["tests"].tolist(), plays)
+        rows = stored.typed(list[tuple[int, int, float]], manifest["plays"])
+        plays = {index: Play(seed, total, list(arrays[f"actions.{index}"])) for index, seed, total in rows}
+        episodes, tests = (
+            stored.array(arrays, name, len(arrays[name]), width, dtype=np.float64).tolist()
+            for name, width in (("episodes", 2), ("tests", 3))
+        )
+        return cls(episodes, tests, plays)
 
     @classmethod
     def read(cls, path: Path) -> "History":

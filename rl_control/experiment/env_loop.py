@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rl_control.control.network import EnvPolicy
-from rl_control.core import artifacts
+from rl_control.core import artifacts, stored
 from rl_control.core.artifacts import Artifact
 from rl_control.core.errors import InputError, RunError, plain_interrupts
 from rl_control.core.files import write_atomically
@@ -170,7 +170,8 @@ class Training:
     def _restore(self, artifact: Artifact) -> None:
         self.agent.restore(artifact.arrays, self._scenario.learner)
         self.history = History.from_parts(artifact.manifest, artifact.arrays)
-        self.books = books = Books(**artifact.manifest["books"])
+        self.books = books = stored.typed(Books, artifact.manifest["books"])
+        books.best[:1] = map(int, books.best[:1])  # a count of episodes
         stands = books.cleared == self.threshold and books.best[:1] == [self._scenario.experiment.confirmations]
         if not self.tested or (self.solved and not stands):  # then its test was only one more that it was chosen on
             books.failed, books.validated, books.best, books.cleared = books.failed + books.validated, 0, [], None

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from rl_control.core import artifacts
+from rl_control.control.table import MOVES
+from rl_control.core import artifacts, stored
 from rl_control.core.arrays import Array
 from rl_control.core.artifacts import Artifact
 from rl_control.core.files import write_atomically
@@ -26,8 +27,13 @@ class MethodRecord:
     def load(cls, folder: Path, method: str) -> "MethodRecord":
         def read(artifact: Artifact) -> "MethodRecord":
             arrays = artifact.arrays
-            paths = {int(name.removeprefix(_PATH)): arrays[name] for name in arrays if name.startswith(_PATH)}
-            return cls(arrays["actions"], arrays["values"], paths)
+            actions = stored.indices(arrays, "actions", MOVES, None, None)
+            paths = {
+                int(name.removeprefix(_PATH)): stored.indices(arrays, name, actions.size, len(arrays[name]))
+                for name in arrays
+                if name.startswith(_PATH)
+            }
+            return cls(actions, stored.array(arrays, "values", actions.size), paths)
 
         return artifacts.load(_file(folder, method), lambda artifact: artifact.build({_KIND: read}))
 

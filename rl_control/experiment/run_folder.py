@@ -18,10 +18,10 @@ from rl_control.experiment import parameter_file
 from rl_control.experiment.env_scenario import EnvScenario
 from rl_control.experiment.grid_scenario import GridScenario, anchored
 from rl_control.experiment.scenario import Fittable, Runnable, Scenario, build, load
+from rl_control.experiment.summary import FORMAT_VERSION, read_summary
 from rl_control.experiment.tracks import Track
 from rl_control.experiment.trial import TrialRecord
 
-FORMAT_VERSION = 1
 LATCHED_TRIALS = 4000  # that the graph keeps for a learner that starts late
 _FREE_ON_RESUMING = (
     "guard.",
@@ -52,6 +52,8 @@ class RunFolder:
     @classmethod
     def create(cls, path: Path | None, scenario: Runnable | Fittable, mode: str) -> "RunFolder":
         """A new folder; by default runs/<scenario>-<time>. One that holds anything is refused."""
+        if not isinstance(scenario, GridScenario):  # whose map gets a file of its own
+            parameter_file.require_readable(scenario.values())
         stem = f"runs/{scenario.name}-{time.strftime('%Y%m%d-%H%M%S')}"
         for attempt in count(1):
             folder = cls(path or Path(stem if attempt == 1 else f"{stem}-{attempt}"))
@@ -88,18 +90,7 @@ class RunFolder:
         return folder
 
     def summary(self) -> dict[str, Any]:
-        try:
-            summary: dict[str, Any] = json.loads(self._summary.read_bytes())
-            newer = summary["format"] > FORMAT_VERSION
-        except OSError as error:
-            raise InputError(f"{self.path} is not a run folder: summary.json: {error.strerror}") from None
-        except (ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{self._summary} is damaged: {error!r}") from None
-        if newer:
-            raise InputError(
-                f"{self.path} has format {summary['format']}, newer than {FORMAT_VERSION}: upgrade rl_control"
-            )
-        return summary
+        return read_summary(self._summary)
 
     def update_summary(self, **changes: Any) -> None:
         self._save_summary(self.summary() | changes)

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from rl_control.control.policy import Policy
+from rl_control.core import stored
 from rl_control.core.arrays import Array
 from rl_control.core.artifacts import Artifact
 from rl_control.core.episode import Episode
@@ -59,6 +60,15 @@ class TrialRunner:
 
 
 @dataclass(frozen=True)
+class _Result:
+    outcome: Outcome
+    learn: bool
+    cost: float
+    predicted_cost: float | None
+    predicted_success: float
+
+
+@dataclass(frozen=True)
 class TrialRecord:
     """A finished trial. `forecast` was made before it ran, and `learn` says whether an update follows it."""
 
@@ -90,11 +100,15 @@ class TrialRecord:
     def from_artifact(cls, artifact: Artifact) -> "TrialRecord":
         def read(_: Artifact) -> "TrialRecord":
             manifest, arrays = artifact.manifest, artifact.arrays
-            recorded = manifest["trial"]["kind"] == "recording"
-            episode = Episode(arrays["states"], arrays["inputs"], arrays["observed"], recorded)
-            return cls(
-                Trial(**manifest["trial"]), episode=episode, forecast=arrays.get("forecast"), **manifest["result"]
+            trial, result = stored.typed(Trial, manifest["trial"]), stored.typed(_Result, manifest["result"])
+            states, forecast = stored.array(arrays, "states", None, None), arrays.get("forecast")
+            inputs = stored.array(arrays, "inputs", len(states) - 1, None)
+            episode = Episode(
+                states, inputs, stored.array(arrays, "observed", *states.shape), trial.kind == "recording"
             )
+            if forecast is not None and forecast.shape[::2] != (3, states.shape[1]):
+                raise ValueError(f"forecast has the shape {forecast.shape}")
+            return cls(trial=trial, episode=episode, forecast=forecast, **vars(result))
 
         return artifact.build({cls.kind: read})
 

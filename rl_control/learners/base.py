@@ -9,9 +9,11 @@ import numpy as np
 from rl_control.control.envelope import Envelope
 from rl_control.control.loading import policy_from
 from rl_control.control.policy import Policy
+from rl_control.core import stored
 from rl_control.core.arrays import Array
 from rl_control.core.artifacts import Artifact
 from rl_control.core.episode import Episode
+from rl_control.core.errors import blaming
 from rl_control.core.settings import Settings
 from rl_control.tasks.base import Task
 
@@ -50,7 +52,16 @@ class Proposal:
         arrays = dict(artifact.arrays)
         forecast = arrays.pop("forecast", None)
         policy = policy_from(replace(artifact, arrays=arrays))
-        return cls(policy, forecast=forecast, **artifact.manifest.get("proposal", {"steps": 0}))
+        with blaming("not a usable proposal"):
+            proposal = cls(policy, forecast=forecast, **artifact.manifest.get("proposal", {"steps": 0}))
+            facts = vars(proposal)
+            for name in ("steps", "deadline", *["trial_steps"] * (proposal.trial_steps is not None)):
+                stored.number(facts, name, 0, np.inf, whole=True)
+            for name in ("predicted_success", *["predicted_cost"] * proposal.learned):
+                stored.typed(float, facts[name])
+            if forecast is not None and forecast.shape[::2] != (3, policy.channels.size):
+                raise ValueError(f"forecast has the shape {forecast.shape}")
+        return proposal
 
 
 class Learner(ABC):

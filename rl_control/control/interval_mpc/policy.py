@@ -7,6 +7,7 @@ import numpy as np
 
 from rl_control.control.interval_mpc.controller import IntervalMpc, Tuning
 from rl_control.control.interval_mpc.settings import MpcSettings
+from rl_control.core import stored
 from rl_control.core.arrays import Array, pack
 from rl_control.core.artifacts import Artifact
 from rl_control.core.clock import nanoseconds
@@ -64,8 +65,12 @@ class MpcPolicy:
         manifest, arrays = artifact.manifest, artifact.arrays
         model = InclusionModel.from_artifact(replace(artifact, kind=InclusionModel.kind))
         n = len(model.states)
-        weights = arrays["weights"].astype(float).reshape(int(model.inclusion.equations.tracked[0, 1]) // (n + 1))
-        limits = arrays["limits"].astype(float).view(complex).reshape(n)
-        tuning = Tuning(MpcSettings(**manifest["control"]), model.dt, float(manifest["horizon"]), weights, limits)
-        target, errors = model.as_state(arrays["target"]), model.as_state(arrays["errors"])
-        return cls(model, InclusionSettings(**manifest["learning"]), tuning, target, errors)
+        tracked, inputs = int(model.inclusion.equations.tracked[0, 1]) // (n + 1), len(model.actuators.rest)
+        weights, errors = (stored.array(arrays, *one).astype(float) for one in (("weights", tracked), ("errors", n)))
+        limits, control = arrays["limits"].astype(float).view(complex).reshape(n), MpcSettings(**manifest["control"])
+        if (weights < 0).any() or (errors < 0).any() or not (limits.real < limits.imag).all():
+            raise ValueError("its weights, errors or limits are out of range")
+        if {len(control.sample_lower), len(control.sample_upper)} - {0, inputs}:
+            raise ValueError("its sizes do not agree")
+        tuning = Tuning(control, model.dt, float(stored.number(manifest, "horizon", model.dt, 3600)), weights, limits)
+        return cls(model, InclusionSettings(**manifest["learning"]), tuning, model.as_state(arrays["target"]), errors)

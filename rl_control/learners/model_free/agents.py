@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from rl_control.control.actor import Actor, Head
+from rl_control.core import stored
 from rl_control.core.arrays import Array
 from rl_control.learners.model_free.experience import Problem, Transitions
 from rl_control.learners.model_free.mlp import Mlp
@@ -59,11 +60,18 @@ class Agent(ABC):
 
     def restore(self, state: Mapping[str, Array], settings: NetworkSettings) -> None:
         for name, array in self._arrays().items():
-            array[...] = state[name]
-        self.episodes, self.updates, self.idle = state["counts"].tolist()
+            array[...] = stored.array(state, name, *array.shape, dtype=array.dtype)
+        self.episodes, self.updates, self.idle = stored.indices(state, "counts", 2**62, 3).tolist()
         if "memory.cut" in state:
+            count, empty = len(state["memory.cut"]), Transitions.zeros(0, self.problem)._asdict()
+            steps = Transitions._make(
+                stored.array(state, f"memory.{name}", count, *like.shape[1:], dtype=like.dtype)
+                for name, like in empty.items()
+            )
+            if self.problem.discrete and not np.isin(steps.choices, range(self.problem.outputs)).all():
+                raise ValueError("memory.choices are not among the actions")  # the kernels index by them
             self.forget(settings)
-            self.remember(Transitions(*(state[f"memory.{name}"] for name in Transitions._fields)))
+            self.remember(steps)
 
     def _arrays(self) -> dict[str, Array]:
         parts: dict[str, Mlp | Scaling] = {**self.networks, "scaling": self.scaling}

@@ -5,13 +5,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rl_control.core import tape
+from rl_control.core import stored, tape
 from rl_control.core.arrays import Array, as_inputs, as_state
 from rl_control.core.artifacts import Artifact
 from rl_control.core.clock import nanoseconds
 from rl_control.models.inclusion.actuation import MEAN, Actuation, Actuators
 from rl_control.models.inclusion.bounds import Bounds
-from rl_control.models.inclusion.equations import Equations
+from rl_control.models.inclusion.equations import MOST_INPUTS, MOST_STATES, MOST_TERMS, Equations
 from rl_control.models.inclusion.model import Inclusion
 
 
@@ -50,8 +50,15 @@ class InclusionModel:
     def from_artifact(cls, artifact: Artifact) -> "InclusionModel":
         """Every size is checked, since the kernels trust them."""
         manifest, arrays = artifact.manifest, {name: array.astype(float) for name, array in artifact.arrays.items()}
-        lower, upper, rest = arrays["inputs"].reshape(3, -1)
-        n, m, p = len(manifest["states"]), len(rest), len(manifest["terms"])
+        lower, upper, rest = stored.array(arrays, "inputs", 3, None)
+        states, terms = (stored.typed(list[str], manifest[name]) for name in ("states", "terms"))
+        n, m, p, dt = len(states), len(rest), len(terms), stored.time_step(manifest)
+        if not (0 < n <= MOST_STATES and m <= MOST_INPUTS and 0 < p <= MOST_TERMS and (lower < upper).all()):
+            raise ValueError("its states, inputs or terms are beyond their limits")
+        for name in ("fit", "centre", "nominal"):
+            stored.array(arrays, name, *arrays[name].shape)
+        if any(np.isnan(arrays[name]).any() for name in ("allowed", *Bounds._fields)):
+            raise ValueError("its bounds are not numbers")
         allowed = arrays["allowed"].view(complex).ravel()
         rows, tracked, steady = (int(arrays[name][0][1]) for name in ("factors", "tracked", "constraint_rates"))
         sizes = (
@@ -61,7 +68,7 @@ class InclusionModel:
             n * m,
             max(rows // (p + 1), n) * (p + 1),
             n * (1 + n + m + p),
-            tracked,
+            tracked // (n + 1) * (n + 1),
             len(allowed),
             steady,
         )
@@ -76,13 +83,13 @@ class InclusionModel:
             arrays["slopes"].view(complex).reshape(p, n),
             *(arrays[name].reshape(p) for name in Bounds._fields[3:]),
         )
-        window, sweeps = max(1, len(arrays["sample_times"])), int(manifest["sweeps"])
-        inclusion = Inclusion(Equations._make([*tapes, allowed]), bounds, manifest["terms"], window, sweeps)
+        window, sweeps = max(1, len(arrays["sample_times"])), stored.number(manifest, "sweeps", 0, 1000, whole=True)
+        inclusion = Inclusion(Equations._make([*tapes, allowed]), bounds, terms, window, sweeps)
         for name, array in _learned(inclusion).items():
-            array.view(float)[...] = arrays[name]
-        inclusion.resume(max(0, int(manifest["samples"])))
-        actuators = Actuators(lower, upper, rest, float(manifest["lag"]), float(manifest["delay"]))
-        return cls(inclusion, actuators, float(manifest["dt"]), manifest["states"])
+            array.view(float)[...] = arrays[name].reshape(array.view(float).shape)
+        inclusion.resume(stored.number(manifest, "samples", 0, 2**62, whole=True))
+        lag, delay = stored.number(manifest, "lag", 0, 3600), stored.number(manifest, "delay", 0, 1000 * dt)
+        return cls(inclusion, Actuators(lower, upper, rest, float(lag), float(delay)), dt, states)
 
 
 def _learned(inclusion: Inclusion) -> dict[str, Array]:

@@ -1,0 +1,38 @@
+"""Opening all that a resumed run will need, so that damage is refused before anything in its folder changes."""
+
+from contextlib import ExitStack
+
+from rl_control.control.network import NetworkPolicy
+from rl_control.core import artifacts, stored
+from rl_control.core.artifacts import Artifact
+from rl_control.core.errors import InputError
+from rl_control.core.seeds import stream
+from rl_control.experiment.env_scenario import EnvScenario
+from rl_control.experiment.run_folder import RunFolder
+from rl_control.experiment.scenario import Scenario
+from rl_control.learners.base import Proposal
+from rl_control.learners.model_free.learner import ModelFree
+
+
+def check_resumable(folder: RunFolder, scenario: Scenario | EnvScenario) -> None:
+    if isinstance(scenario, EnvScenario):
+        from rl_control.experiment.env_loop import Training
+
+        with ExitStack() as stack:
+            Training(folder, scenario, stack)
+        return
+    scenario.check_learner()
+    channels = scenario.plant.channels
+    for record in folder.trials():
+        if (record.episode.states.shape[1], record.episode.inputs.shape[1]) != (channels.size, len(channels.inputs)):
+            raise InputError(f"{folder.path}: trial {record.trial.index + 1} is of another plant than params.yaml's")
+
+    def check(artifact: Artifact) -> None:
+        scenario.check_policy(policy := Proposal.from_artifact(artifact).policy)
+        if isinstance(policy, NetworkPolicy) and isinstance(learner := scenario.make_learner(), ModelFree):
+            agent = learner.agent(scenario.make_task(), scenario.learner, stream(0, "check"))
+            agent.restore(policy.arrays, scenario.learner)
+            stored.indices(policy.arrays, "trials", 2**31, 1)
+
+    if folder.policy.exists():
+        artifacts.load(folder.policy, check)
