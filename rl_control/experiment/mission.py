@@ -84,7 +84,7 @@ class Mission(Configuration):
         }
         defaults = {f"model.terms.{term}.{key}": value for term, known in terms.items() for key, value in known}
         defaults |= {"robot.state_topic": plant.sensors[0], **plant.suited_settings()}
-        mission = cls.validate(name, defaults | dict(values), kinds, plant=plant)
+        mission = cls.validate(name, defaults | dict(values), kinds)
         mission._check()
         return mission
 
