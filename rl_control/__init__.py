@@ -26,23 +26,18 @@ if find_spec("gymnasium"):  # `ros2 launch` imports this package on the system's
 
 def load_policy(path: str | Path) -> "Policy | MpcPolicy | EnvPolicy | TablePolicy":
     """A saved policy: `policy.dt`, `policy.reset()` and `policy.act(state)`."""
-    from rl_control.control.loading import policy_from
+    from rl_control.control.loading import READERS
     from rl_control.control.network import EnvPolicy
     from rl_control.control.table import TablePolicy
     from rl_control.core.artifacts import load
 
-    players: dict[str, Any] = {form.kind: form.from_artifact for form in (EnvPolicy, TablePolicy)}
-
-    def build(artifact: "Artifact") -> "Policy | MpcPolicy | EnvPolicy | TablePolicy":
-        if artifact.kind in players:
-            return artifact.build(players)
-        if artifact.kind != "policy/interval_mpc":
-            return policy_from(artifact)
+    def read_mpc(artifact: "Artifact") -> "MpcPolicy":
         from rl_control.control.interval_mpc.policy import MpcPolicy  # it imports CVXPY, which no other policy needs
 
-        return artifact.build({MpcPolicy.kind: MpcPolicy.from_artifact})
+        return MpcPolicy.from_artifact(artifact)
 
-    return load(path, build)
+    readers: dict[str, Any] = {form.kind: form.from_artifact for form in (EnvPolicy, TablePolicy)}
+    return load(path, {**READERS, **readers, "policy/interval_mpc": read_mpc})
 
 
 def load_model(path: str | Path) -> "Model | InclusionModel":
@@ -52,4 +47,4 @@ def load_model(path: str | Path) -> "Model | InclusionModel":
     from rl_control.models.loading import READERS
 
     readers: dict[str, Any] = {**READERS, InclusionModel.kind: InclusionModel.from_artifact}
-    return load(path, lambda artifact: artifact.build(readers))
+    return load(path, readers)

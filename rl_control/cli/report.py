@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rl_control.cli.common import output_path, overrides, say
-from rl_control.core.errors import InputError, blaming
+from rl_control.core.errors import InputError
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -14,11 +14,6 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    with blaming(f"{options.run} is damaged"):
-        return _draw(options)
-
-
-def _draw(options: Namespace) -> int:
     from rl_control.experiment.run_folder import RunFolder
     from rl_control.experiment.scenario import Scenario
     from rl_control.recordings.bag_writer import seal

@@ -82,6 +82,7 @@ def execute(options: Namespace) -> int:
 
 
 def _deployable(path: Path, scenario: "Scenario") -> bytes:
+    from rl_control.control.loading import READERS
     from rl_control.core.artifacts import Artifact, load
     from rl_control.learners.base import Proposal
 
@@ -90,4 +91,4 @@ def _deployable(path: Path, scenario: "Scenario") -> bytes:
         scenario.check_identity(artifact.manifest.get("plant", scenario.identity()))
         return artifact.to_bytes()
 
-    return load(path, checked)
+    return load(path, dict.fromkeys(READERS, checked))

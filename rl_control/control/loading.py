@@ -8,7 +8,8 @@ from rl_control.control.rbf import RbfPolicy
 from rl_control.control.tracker import Tracker
 from rl_control.core.artifacts import Artifact
 
+READERS = {form.kind: form.from_artifact for form in (Tracker, RbfPolicy, NetworkPolicy, LocalExperts, InputSequence)}
+
 
 def policy_from(artifact: Artifact) -> Policy:
-    forms = Tracker, RbfPolicy, NetworkPolicy, LocalExperts, InputSequence
-    return artifact.build({form.kind: form.from_artifact for form in forms})
+    return artifact.build(READERS)

@@ -63,10 +63,10 @@ class Artifact:
             return readers[self.kind](self)
 
 
-def load(path: str | Path, build: Callable[[Artifact], T], most: int = MAX_BYTES) -> T:
-    """Read a file, naming it in any error."""
-    with naming(path), blaming("damaged"):
-        return build(Artifact.from_bytes(read_bytes(Path(path), most)))
+def load(path: str | Path, readers: Mapping[str, Callable[[Artifact], T]], most: int = MAX_BYTES) -> T:
+    """What the reader for its kind makes of a file, which is named in any error."""
+    with naming(path):
+        return Artifact.from_bytes(read_bytes(Path(path), most)).build(readers)
 
 
 def _digest(manifest: dict[str, Any], arrays: dict[str, Array]) -> str:

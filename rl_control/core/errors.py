@@ -26,12 +26,12 @@ def naming(source: object) -> Iterator[None]:
 
 @contextmanager
 def blaming(verdict: str) -> Iterator[None]:
-    """Around code that makes sense of stored data, and so can fail in any way if they are not what it wrote."""
+    """Around code that makes sense of stored data. Only the errors that wrong data can cause are blamed on them."""
     try:
         yield
-    except (InputError, RunError, OSError):
+    except InputError:
         raise
-    except Exception as error:
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error) or type(error).__name__
         cause = cause.partition(" [type=")[0]  # pydantic's goes on with advice for programmers
         raise InputError(f"{verdict}: {' '.join(cause.split()):.200}") from error

@@ -67,4 +67,4 @@ class History:
     @classmethod
     def read(cls, path: Path) -> "History":
         readers = {_KIND: lambda artifact: cls.from_parts(artifact.manifest, artifact.arrays)}
-        return artifacts.load(path, lambda artifact: artifact.build(readers)) if path.exists() else cls()
+        return artifacts.load(path, readers) if path.exists() else cls()

@@ -65,7 +65,7 @@ class Training:
         self.agent = scenario.learner_type.agent_type()(problem, scenario.learner, stream(seed, "network"))
         self.books, self.history = Books(), History()
         if folder.checkpoint.exists():
-            artifacts.load(folder.checkpoint, lambda found: found.build({_CHECKPOINT: self._restore}), 2 * MAX_MEMORY)
+            artifacts.load(folder.checkpoint, {_CHECKPOINT: self._restore}, 2 * MAX_MEMORY)
         self._rng, self._clock = stream(seed, "learning", self.steps), time.process_time()
         self._tester, *self._players = (
             Player(env, problem, stream(seed, f"starts {index}", self.steps)) for index, env in enumerate(envs)
@@ -236,7 +236,7 @@ class Returns:
 
 
 def evaluate(folder: RunFolder, scenario: EnvScenario, starts: int) -> Returns:
-    policy = artifacts.load(folder.policy, lambda found: found.build({EnvPolicy.kind: EnvPolicy.from_artifact}))
+    policy = artifacts.load(folder.policy, {EnvPolicy.kind: EnvPolicy.from_artifact})
     with closing(scenario.make_env()) as env:
         problem, actor = scenario.problem(env), policy.actor
         if actor.sizes[0] != problem.observations or not np.array_equal(actor.actions, problem.actions):

@@ -32,7 +32,7 @@ def train(folder: RunFolder, scenario: GridScenario, say: Callable[[str], object
 
 def evaluate(folder: RunFolder, scenario: GridScenario, starts: int) -> GridScore:
     """Episodes from fresh seeds. The verdict is on the policy's exact value, so their luck does not sway it."""
-    policy = load(folder.policy, lambda artifact: artifact.build({TablePolicy.kind: TablePolicy.from_artifact}))
+    policy = load(folder.policy, {TablePolicy.kind: TablePolicy.from_artifact})
     scenario.check_policy(policy.actions)
     tests, mdp = Rollouts(scenario, policy.actions, stream(scenario.experiment.seed, "evaluation")), model_of(scenario)
     tests.run(starts)

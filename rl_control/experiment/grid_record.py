@@ -35,7 +35,7 @@ class MethodRecord:
             }
             return cls(actions, stored.array(arrays, "values", actions.size), paths)
 
-        return artifacts.load(_file(folder, method), lambda artifact: artifact.build({_KIND: read}))
+        return artifacts.load(_file(folder, method), {_KIND: read})
 
 
 def _file(folder: Path, method: str) -> Path:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from rl_control.control.loading import policy_from
+from rl_control.control.loading import READERS
 from rl_control.core.artifacts import load
 from rl_control.core.errors import InputError
 from rl_control.experiment.env_scenario import EnvScenario
@@ -57,4 +57,4 @@ def evaluate(folder: RunFolder, scenario: Runnable, starts: int) -> Result:
         return grid_loop.evaluate(folder, scenario, starts)
     from rl_control.experiment import evaluation
 
-    return evaluation.evaluate(scenario, load(folder.policy, policy_from), starts)
+    return evaluation.evaluate(scenario, load(folder.policy, READERS), starts)

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 
+from rl_control.control.loading import READERS
 from rl_control.control.network import NetworkPolicy
 from rl_control.core import artifacts, stored
 from rl_control.core.artifacts import Artifact
@@ -35,4 +36,4 @@ def check_resumable(folder: RunFolder, scenario: Scenario | EnvScenario) -> None
             stored.indices(policy.arrays, "trials", 2**31, 1)
 
     if folder.policy.exists():
-        artifacts.load(folder.policy, check)
+        artifacts.load(folder.policy, dict.fromkeys(READERS, check))

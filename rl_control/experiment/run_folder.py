@@ -172,7 +172,8 @@ class RunFolder:
         return Track(self._trials, name)
 
     def trials(self) -> list[TrialRecord]:
-        records = [artifacts.load(path, TrialRecord.from_artifact) for path in self._trials.glob("[0-9]*.safetensors")]
+        readers = {TrialRecord.kind: TrialRecord.from_artifact}
+        records = [artifacts.load(path, readers) for path in self._trials.glob("[0-9]*.safetensors")]
         records.sort(key=lambda record: record.trial.index)
         for index, record in enumerate(records):
             if record.trial.index != index:

@@ -38,6 +38,12 @@ class Track:
         """The columns, thinned evenly to about `most` rows."""
         paths, pieces = sorted(self._folder.glob(f"{self._name}-*.safetensors")), []
         for path in paths:
-            columns = artifacts.load(path, lambda artifact: artifact.build({_KIND: lambda _: artifact.arrays}))
+            columns = artifacts.load(path, {_KIND: _columns})
             pieces.append({name: values[:: -(-len(paths) * _ROWS // most)].copy() for name, values in columns.items()})
         return {name: np.concatenate([piece[name] for piece in pieces]) for name in (pieces[0] if pieces else ())}
+
+
+def _columns(artifact: Artifact) -> dict[str, Array]:
+    if len({len(values) for values in artifact.arrays.values()}) > 1:
+        raise ValueError("its columns differ in length")
+    return artifact.arrays

@@ -88,8 +88,8 @@ CASES = [
     (ENV, "checkpoint.safetensors", facts(books={"trained": "many"}), [RESUME], "trained"),
     (ENV, "checkpoint.safetensors", arrays(one_row_of_7, "memory."), [RESUME], "not among the actions"),
     (ENV, "history.safetensors", arrays(np.ravel, "episodes"), [REPORT], "episodes has the shape"),
-    ("format_1_fit", "summary.json", facts(errors={"rms": 1}), [REPORT], "is damaged"),
-    ("format_1_mission", "trials/steps-000000.safetensors", arrays(lambda a: a[:5], "time"), [REPORT], "is damaged"),
+    ("format_1_fit", "summary.json", facts(errors={"rms": 1}), [REPORT], "has summary.json been edited?"),
+    ("format_1_mission", "trials/steps-000000.safetensors", arrays(lambda a: a[:5], "time"), [REPORT], "in length"),
     (
         "format_1_model_free/grid",
         "trials/q_learning.safetensors",
