@@ -1,10 +1,10 @@
 """What the commands share. Imports are late throughout this package, so that `--help` answers at once."""
 
-import re
-import sys
+import shlex
+import signal
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +14,28 @@ if TYPE_CHECKING:
     from rl_control.experiment.run_folder import RunFolder
     from rl_control.experiment.scenario import Fittable, Runnable
 
-_DATABASE_URL = re.compile(rb"""postgres[\w+]*://\S*[^\s"',}]""")  # `tune.storage` may hold a password
-
 
 def say(text: str) -> None:
     with suppress(OSError):  # a closed terminal must not stop a run from ending properly
         print(text, flush=True)
+
+
+def on_signals(handler: "signal._HANDLER") -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)
+
+
+def stop_once(*_: object) -> None:
+    """A handler, for a command with workers: a second Ctrl-C must not cut their tidying short."""
+    on_signals(signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def say_where(folder: "RunFolder", command: str) -> None:
+    """The last words of a command that has made many runs."""
+    if folder.summary()["status"] == "stopped":
+        say(f"to carry on: rl-control {command} --resume {shlex.quote(str(folder.path))}")
+    say(f"report: {folder.report}")
 
 
 def experiment_arguments(parser: ArgumentParser) -> None:
@@ -44,6 +60,12 @@ def overrides(options: Namespace) -> dict[str, Any]:
     return values if options.seed is None else values | {"experiment.seed": options.seed}
 
 
+def destination(options: Namespace) -> Path | None:
+    if options.resume and options.out and options.out.resolve() != options.resume.resolve():
+        raise InputError("--resume writes to the folder that it is given: leave out --out")
+    return options.resume or options.out
+
+
 def chosen_scenario(options: Namespace, mode: str) -> "Runnable":
     """The validated scenario of a new run, or of the one to resume."""
     from rl_control.experiment import scenario
@@ -51,10 +73,8 @@ def chosen_scenario(options: Namespace, mode: str) -> "Runnable":
     from rl_control.experiment.checks import check_plant
     from rl_control.experiment.run_folder import RunFolder
 
-    if options.resume:
-        if options.out and options.out.resolve() != options.resume.resolve():
-            raise InputError("--resume writes to the folder that it is given: leave out --out")
-        return RunFolder(options.resume).resumed_scenario(options.scenario, overrides(options), mode)
+    if (path := destination(options)) and options.resume:
+        return RunFolder(path).resumed_scenario(options.scenario, overrides(options), mode)
     if options.scenario is None:
         raise InputError(f"name a scenario: a YAML file, or one of {', '.join(shipped())}")
     chosen = scenario.load(options.scenario, overrides(options))
@@ -62,64 +82,66 @@ def chosen_scenario(options: Namespace, mode: str) -> "Runnable":
     return chosen
 
 
-def conduct(options: Namespace, scenario: "Runnable | Fittable", mode: str, work: Callable[["RunFolder"], None]) -> int:
-    """Do `work` in a run folder. However it ends, leave the folder whole, and return the exit status."""
+@contextmanager
+def opened(
+    options: Namespace, scenario: "Runnable | Fittable", new: Callable[[], "RunFolder"]
+) -> Iterator["RunFolder"]:
+    """The folder to resume, or else a `new` one; locked, and with a copy of the scenario's file."""
     from rl_control.core.files import write_atomically
     from rl_control.experiment.run_folder import RunFolder
-    from rl_control.experiment.scenario import Scenario, locate
+    from rl_control.experiment.scenario import locate
+    from rl_control.tuning.urls import without_urls
 
-    fresh = not (options.resume or mode == "fit" or getattr(options, "policy", None))
-    seeds = []
-    if fresh and isinstance(scenario, Scenario) and scenario.experiment.recordings:
-        from rl_control.experiment import recorded
-
-        seeds = recorded.seeds_of(scenario, mode == "robot", say)
-    folder = RunFolder(options.resume) if options.resume else RunFolder.create(options.out, scenario, mode)
+    folder = RunFolder(options.resume) if options.resume else new()
     with folder.lock():
-        if seeds and isinstance(scenario, Scenario):
-            recorded.seed(folder, scenario, seeds)
         if options.resume:
             folder.reopen(scenario)
         if options.scenario and (source := locate(options.scenario)).is_file():
-            write_atomically(folder.source, _DATABASE_URL.sub(b"postgresql://...", source.read_bytes()))
+            text = without_urls(source.read_bytes().decode(errors="surrogateescape"), "postgres")
+            write_atomically(folder.source, text.encode(errors="surrogateescape"))
         say(f"{'resuming' if options.resume else 'run folder:'} {folder.path}")
-        ending = {"status": "stopped", "reason": "stopped by the user"}
-        try:
-            with plain_interrupts():
-                work(folder)
-        except KeyboardInterrupt:
-            pass
-        except (RunError, InputError) as error:
-            ending = {"status": "faulted", "reason": str(error)}
-        return _wrap_up(folder, ending)
+        yield folder
 
 
-def _wrap_up(folder: "RunFolder", ending: dict[str, str]) -> int:
-    import signal
-
-    from rl_control.recordings.bag_writer import seal
-    from rl_control.report.page import write_report
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    faulted = ending["status"] == "faulted"
+def conduct(folder: "RunFolder", work: Callable[[], None]) -> int:
+    """However `work` ends, leave its folder whole. Returns the exit status, or raises RunError after a fault."""
+    ending = {"status": "stopped", "reason": "stopped by the user"}
     try:
-        if faulted or folder.summary()["status"] == "running":
-            folder.update_summary(**ending)
-        for repair in seal(folder.bag):
-            say(repair)
-        write_report(folder, folder.report)
-    except RunError:
-        if not faulted:  # otherwise it is the same full disk again, and the first message says more
-            raise
-    if faulted:
-        print(f"rl-control: {ending['reason']}", file=sys.stderr)
-        return 1
+        on_signals(signal.default_int_handler)
+        with plain_interrupts():
+            work()
+    except KeyboardInterrupt:
+        pass
+    except (RunError, InputError) as error:
+        ending = {"status": "faulted", "reason": str(error)}
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if ending["status"] == "faulted":
+        with suppress(RunError):  # the same full disk again, of which the first message says more
+            _wrap_up(folder, ending)
+        raise RunError(ending["reason"])
+    _wrap_up(folder, ending if folder.summary()["status"] == "running" else {})
     summary = folder.summary()
     say(
         f"{summary['status']}: {summary['reason']}; {summary['experience_s']:.2f} s of experience, "
         f"{summary['compute_s']:.1f} s of computing\nreport: {folder.report}"
     )
     return int(summary["status"] == "unsolved")
+
+
+def _wrap_up(folder: "RunFolder", ending: dict[str, str]) -> None:
+    from rl_control.report.page import write_report
+
+    if ending:
+        folder.update_summary(**ending)
+    seal_bag(folder)
+    write_report(folder, folder.report)
+
+
+def seal_bag(folder: "RunFolder") -> None:
+    from rl_control.recordings.bag_writer import seal
+
+    for repair in seal(folder.bag):
+        say(repair)
 
 
 def output_path(options: Namespace, name: str) -> Path:

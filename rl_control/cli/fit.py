@@ -1,10 +1,9 @@
 """Learn a model from bags or CSV files."""
 
-import signal
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from rl_control.cli.common import conduct, overrides, say
+from rl_control.cli.common import conduct, opened, overrides, say
 from rl_control.core.errors import InputError
 
 
@@ -31,19 +30,20 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    from rl_control.experiment import fitting, recorded
+    from rl_control.experiment.run_folder import RunFolder
     from rl_control.experiment.scenario import load_for_fitting
-    from rl_control.models.scoring import steps_of
 
     scenario = load_for_fitting(options.scenario, overrides(options))
     if not 0 < options.window <= 2000 * scenario.task.dt:
         raise InputError(f"--window must be above 0, and at most 2000 steps of task.dt, not {options.window:g} s")
     scenario.make_fitter().check(scenario.model)
+    from rl_control.experiment import fitting, recorded
+    from rl_control.models.scoring import steps_of
+
     episodes, tests = (recorded.episodes_in(paths, scenario, say) for paths in (options.data, options.test))
     fitting.require_usable(episodes, tests)
     for name in recorded.steady_inputs(episodes, scenario):
         say(f"{name} never varies in the recordings, so its effect stays a guess")
     steps = steps_of(options.window, scenario.task.dt, tests or episodes)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
-    return conduct(options, scenario, "fit", lambda folder: fitting.fit(folder, scenario, episodes, tests, steps, say))
+    with opened(options, scenario, lambda: RunFolder.create(options.out, scenario, "fit")) as folder:
+        return conduct(folder, lambda: fitting.fit(folder, scenario, episodes, tests, steps, say))

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from rl_control.cli.common import output_path, overrides, say
+from rl_control.cli.common import output_path, overrides, say, seal_bag
 from rl_control.core.errors import InputError
 
 
@@ -16,28 +16,20 @@ def arguments(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> int:
     from rl_control.experiment.run_folder import RunFolder
     from rl_control.experiment.scenario import Scenario
-    from rl_control.recordings.bag_writer import seal
-    from rl_control.report.page import scenario_of, write_report
+    from rl_control.report.page import write_report
 
-    folder = RunFolder(options.run)
-    if folder.summary()["mode"] == "tune" and not options.gif:
-        from rl_control.report.study import write_study_report
-
-        write_study_report(folder, path := output_path(options, "report.html"))
-        say(str(path))
-        return 0
-    scenario = scenario_of(folder, overrides(options))
-    if options.gif and (not isinstance(scenario, Scenario) or folder.summary()["mode"] == "fit"):
+    folder, changes = RunFolder(options.run), overrides(options)
+    animated = folder.scenario(changes) if options.gif else None
+    if animated and not isinstance(animated, Scenario):
         raise InputError("--gif animates trials, and this run has none")
     if folder.summary()["status"] == "running":  # it was killed, unless it is still going and holds the lock
         with suppress(InputError), folder.lock():
-            for repair in seal(folder.bag):
-                say(repair)
-    write_report(folder, path := output_path(options, "report.html"), scenario)
+            seal_bag(folder)
+    write_report(folder, path := output_path(options, "report.html"), changes)
     say(str(path))
-    if options.gif and isinstance(scenario, Scenario):
+    if isinstance(animated, Scenario):
         from rl_control.report.animation import write_gif
 
-        write_gif(scenario, folder.trials(), path := output_path(options, "replay.gif"))
+        write_gif(animated, folder.trials(), path := output_path(options, "replay.gif"))
         say(str(path))
     return 0

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rl_control.cli.common import chosen_scenario, conduct, experiment_arguments, say
+from rl_control.cli.common import chosen_scenario, conduct, experiment_arguments, opened, say
 from rl_control.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def execute(options: Namespace) -> int:
             "`pip install '.[ros]'` in the checkout. `rl-control train` runs the same experiment without ROS"
         )
 
+    from rl_control.experiment.procedures import begin
     from rl_control.experiment.run_folder import RunFolder
     from rl_control.ros import graph, territory
     from rl_control.ros.launch_plan import LaunchPlan
@@ -63,6 +64,9 @@ def execute(options: Namespace) -> int:
     namespace, nodes = territory.normalised(options.namespace), graph.nodes(scenario, mode, bool(policy))
     if options.part != "all":
         nodes = [name for name in nodes if (name in graph.LEARNERS) == (options.part == "learners")]
+
+    def new() -> RunFolder:
+        return RunFolder.create(options.out, scenario, mode) if policy else begin(options.out, scenario, mode, say)
 
     def launch(folder: RunFolder) -> None:
         if policy:
@@ -74,7 +78,8 @@ def execute(options: Namespace) -> int:
     territory.prepare_environment(local=mode != "robot" and not scenario.sim.network)
     with territory.claim(namespace, nodes, simulated=() if mode == "robot" else graph.sensors(scenario)):
         if options.part != "learners":
-            return conduct(options, scenario, mode, launch)
+            with opened(options, scenario, new) as folder:
+                return conduct(folder, lambda: launch(folder))
         with tempfile.TemporaryDirectory() as scratch:  # the rig's computer keeps the run folder
             say(f"the learners are waiting for trials in {namespace}")
             launch(RunFolder.create(options.out or Path(scratch), scenario, mode))

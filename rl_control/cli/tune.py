@@ -5,8 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rl_control.cli.common import overrides, say
-from rl_control.core.errors import InputError
+from rl_control.cli.common import destination, on_signals, overrides, say, say_where, stop_once
 
 if TYPE_CHECKING:
     from rl_control.experiment.run_folder import RunFolder
@@ -27,37 +26,25 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    from rl_control.tuning.study import quoting_no_url, tune
+    from rl_control.tuning.study import tune
+    from rl_control.tuning.urls import quoting_no_url
 
-    if options.resume and options.out and options.out.resolve() != options.resume.resolve():
-        raise InputError("--resume writes to the folder that it is given: leave out --out")
+    out = destination(options)
     with quoting_no_url():
         changes = overrides(options)
-    _on_signals(_stop)
-    tune(options.scenario, changes, options.resume or options.out, resume=bool(options.resume), say=say, wrap_up=_tell)
+    on_signals(stop_once)
+    tune(options.scenario, changes, out, resume=bool(options.resume), say=say, wrap_up=_tell)
     return 0
 
 
-def _on_signals(handler: "signal._HANDLER") -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, handler)
-
-
-def _stop(*_: object) -> None:
-    _on_signals(signal.SIG_IGN)  # a second Ctrl-C must not cut the tidying short
-    raise KeyboardInterrupt
-
-
 def _tell(folder: "RunFolder") -> None:
-    _on_signals(signal.SIG_IGN)
-    from rl_control.report.study import write_study_report
+    on_signals(signal.SIG_IGN)
+    from rl_control.report.page import write_report
     from rl_control.tuning.results import describe, winner_path
 
-    write_study_report(folder, folder.report)
+    write_report(folder, folder.report)
     if (summary := folder.summary())["status"] != "faulted":
         say(f"{summary['status']}: {summary['reason']}; {summary['cpu_s']:.1f} s of CPU time")
     if best := summary["best"]:
         say(f"best: trial {best['number']}, {describe(best)}\nscenario: {winner_path(folder)}")
-    if summary["status"] == "stopped":
-        say(f"to carry on: rl-control tune --resume {folder.path}")
-    say(f"report: {folder.report}")
+    say_where(folder, "tune")

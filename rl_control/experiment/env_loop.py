@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from rl_control.control.network import EnvPolicy
 from rl_control.core import artifacts
 from rl_control.core.artifacts import Artifact
-from rl_control.core.errors import InputError, RunError, plain_interrupts
+from rl_control.core.errors import RunError, plain_interrupts
 from rl_control.core.files import write_atomically
 from rl_control.core.seeds import stream
 from rl_control.experiment.env_history import History, Play
@@ -42,7 +42,7 @@ def examine(episode: Callable[[], Play], threshold: float, count: int) -> tuple[
 @dataclass
 class Books:
     """`best` ranks the saved policy: how many episodes its test lasted, and their mean return. `cleared` is the
-    threshold, if it passed."""
+    threshold that it passed, if it did, by which a resumed run knows whether that test still stands."""
 
     trained: int = 0
     failed: int = 0
@@ -105,8 +105,8 @@ class Training:
             if agent.whole_episodes and not results[0][0].cut[-1]:
                 results.append(player.finish(actor, self._rng))
             for steps, ended in results:
-                for play, row in zip(ended, np.flatnonzero(steps.cut) if ended else (), strict=True):
-                    self.history.add(play, self.steps + int(row) + 1)
+                for made, play in ended.items():
+                    self.history.add(play, self.steps + made)
                 self.books.trained, episodes = self.books.trained + len(steps.cut), episodes + len(ended)
                 parts.append(steps)
             if len(self._players) > 1:
@@ -123,7 +123,7 @@ class Training:
         started, actor, before = time.process_time(), self.agent.actor(self._scenario.learner), self._tester.steps
         passed = False
         try:
-            plays, passed = examine(lambda: self._tester.finish(actor)[1][0], self.threshold, limits.confirmations)
+            plays, passed = examine(lambda: self._tester.episode(actor), self.threshold, limits.confirmations)
         finally:
             spent, books.tested_at = self._tester.steps - before, books.trained
             books.failed, books.validated = books.failed + spent * (not passed), spent * passed
@@ -214,34 +214,3 @@ def _ending(run: Training) -> dict[str, Any]:
             "reason": f"a mean return of {mean:.1f} over {count} episodes clears {run.threshold:g}",
         }
     return {"status": "unsolved" if run.tested else "trained", "reason": run.exhausted}
-
-
-@dataclass(frozen=True)
-class Returns:
-    starts: int
-    mean_return: float
-    deviation: float
-    threshold: float | None
-
-    @property
-    def good(self) -> bool:
-        return self.threshold is None or self.mean_return >= self.threshold
-
-    def __str__(self) -> str:
-        text = f"mean return {self.mean_return:.1f}, deviation {self.deviation:.1f}, over {self.starts} fresh episodes"
-        if self.threshold is None:
-            return text
-        return f"{text} ({'good' if self.good else 'not good'}: it needs {self.threshold:g})"
-
-
-def evaluate(folder: RunFolder, scenario: EnvScenario, starts: int) -> Returns:
-    policy = artifacts.load(folder.policy, lambda found: found.build({EnvPolicy.kind: EnvPolicy.from_artifact}))
-    with closing(scenario.make_env()) as env:
-        problem, actor = scenario.problem(env), policy.actor
-        if actor.sizes[0] != problem.observations or not np.array_equal(actor.actions, problem.actions):
-            raise InputError(
-                f"the policy is for {policy.env}, whose observations or actions are not {scenario.env.id}'s"
-            )
-        player = Player(env, problem, stream(scenario.experiment.seed, "evaluation"))
-        returns = [player.finish(actor)[1][0].total for _ in range(starts)]
-        return Returns(starts, float(np.mean(returns)), float(np.std(returns)), scenario.threshold(env))

@@ -14,6 +14,9 @@ from rl_control.experiment.env_history import Play
 from rl_control.learners.model_free.experience import Problem, Transitions
 from rl_control.learners.model_free.kernels import compiled_respond
 
+Ended = dict[int, Play]
+"""Episodes, by how many of the steps that come with them had been made when each ended."""
+
 
 def first_observation(env: gymnasium.Env[Any, Any]) -> int | None:
     space = env.observation_space
@@ -29,12 +32,12 @@ class Player:
         self._seen = np.zeros(0, np.float32)
         self.steps = 0
 
-    def collect(self, actor: Actor, noise: Array, most: float = math.inf) -> tuple[Transitions, list[Play]]:
+    def collect(self, actor: Actor, noise: Array, most: float = math.inf) -> tuple[Transitions, Ended]:
         """A step for each row of `noise`, or until `most` episodes have ended. It also gives those that did."""
         steps = observations, choices, rewards, following, terminated, cut = Transitions.zeros(
             len(noise), self._problem
         )
-        ended: list[Play] = []
+        ended: Ended = {}
         network = actor.parameters, actor.sizes, actor.tanh, actor.head == "squashed", actor.normaliser
         step, play, seen, count = self._env.step, self._play, self._seen, 0
         actions = actor.actions.tolist() if actor.actions.ndim == 1 else None  # environments check an int quickest
@@ -52,8 +55,7 @@ class Player:
                 play.total, count = play.total + float(reward), row + 1
                 if over or truncated:
                     terminated[row], cut[row] = over, 1
-                    ended.append(play)
-                    play = None
+                    ended[count], play = play, None
                     if len(ended) >= most:
                         break
         except SystemError:
@@ -65,14 +67,19 @@ class Player:
             raise RunError("the environment gave an observation or a reward that is not finite")
         return steps if count == len(noise) else Transitions(*(part[:count] for part in steps)), ended
 
-    def finish(self, actor: Actor, exploring: np.random.Generator | None = None) -> tuple[Transitions, list[Play]]:
+    def finish(self, actor: Actor, exploring: np.random.Generator | None = None) -> tuple[Transitions, Ended]:
         """The rest of the episode in progress, or else a new one."""
         parts = []
         while True:
             steps, ended = self.collect(actor, actor.noise(256, exploring), most=1)
             parts.append(steps)
             if ended:
-                return Transitions.joined(parts), ended
+                steps = Transitions.joined(parts)
+                return steps, {len(steps.cut): ended.popitem()[1]}
+
+    def episode(self, actor: Actor) -> Play:
+        """Without exploring."""
+        return self.finish(actor)[1].popitem()[1]
 
     def _encoded(self, observation: Any) -> Array:
         return observation if self._first is None else one_hot(observation, self._first, self._problem.observations)

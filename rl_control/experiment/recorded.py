@@ -17,7 +17,7 @@ from rl_control.recordings.bag_files import is_bag
 from rl_control.recordings.reading import Segment, Signal, read
 from rl_control.recordings.settings import RecordingSettings
 
-MOST_SEEDS, MOST_SEED_STEPS = 1000, 500_000  # they all go to the learners over a topic
+MOST_SEGMENTS, MOST_STEPS = 1000, 500_000  # they all go to the learners over a topic
 _OVERDRIVEN = 2.0  # times an input's limit, beyond which it must be in another unit
 
 
@@ -32,8 +32,8 @@ def episodes_in(
     ] + [Signal(name, unit, "input") for name, unit in zip(space.inputs, space.input_units, strict=True)]
     episodes = []
     for path in (path.expanduser() for path in paths):
-        if isinstance(scenario, Scenario) and (path / "summary.json").is_file() and not (path / "bag").exists():
-            segments = _trials_of(RunFolder(path), scenario)
+        if isinstance(scenario, Scenario) and (run := RunFolder(path)).exists() and not run.bag.exists():
+            segments = _trials_of(run, scenario)
         else:
             settings = _as_wired(scenario) if isinstance(scenario, Scenario) and is_bag(path) else scenario.data
             segments = read(path, signals, scenario.task.dt, settings, say)
@@ -96,17 +96,17 @@ def _episode(segment: Segment, scenario: Fittable) -> Episode:
     return Episode(states, segment.inputs, states, recorded=True)
 
 
-def seeds_of(scenario: Scenario, real: bool, say: Callable[[str], object]) -> list[Episode]:
+def head_start(scenario: Scenario, real: bool, say: Callable[[str], object]) -> list[Episode]:
     """What a run learns from before its first trial."""
     episodes = episodes_in(list(map(Path, scenario.experiment.recordings)), scenario, say, real)
     if steady := steady_inputs(episodes, scenario):
         raise InputError(f"{steady[0]} never varies in the recordings, so they cannot stand in for exploration")
-    if len(episodes) > MOST_SEEDS or sum(episode.steps for episode in episodes) > MOST_SEED_STEPS:
-        raise InputError(f"a run can start from at most {MOST_SEED_STEPS:,} recorded steps, in {MOST_SEEDS} segments")
+    if len(episodes) > MOST_SEGMENTS or sum(episode.steps for episode in episodes) > MOST_STEPS:
+        raise InputError(f"a run can start from at most {MOST_STEPS:,} recorded steps, in {MOST_SEGMENTS} segments")
     return episodes
 
 
-def seed(folder: RunFolder, scenario: Scenario, episodes: Sequence[Episode]) -> None:
+def save_as_trials(folder: RunFolder, scenario: Scenario, episodes: Sequence[Episode]) -> None:
     task = scenario.make_task()
     for index, episode in enumerate(episodes):
         trial, cost = Trial(index, "recording", "", episode.steps), float(task.cost(episode.states.T).mean())

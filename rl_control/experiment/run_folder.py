@@ -23,6 +23,14 @@ from rl_control.experiment.trial import TrialRecord
 
 FORMAT_VERSION = 1
 LATCHED_TRIALS = 4000  # that the graph keeps for a learner that starts late
+TOTALS = "experience_s", "validation_s", "interaction_s", "compute_s"
+BATCH = "seeds"  # the mode of a folder that holds one run for each of many seeds
+Resumable = Scenario | EnvScenario
+_NOT_RUNS = {
+    "tune": "a study: `train` its best.yaml, or carry on with `tune --resume`",
+    "fit": "a fit, which has a model but no policy or trials",
+    BATCH: "a run for each of many seeds: name one of the folders in it, or carry on with `train --resume`",
+}
 _FREE_ON_RESUMING = (
     "guard.",
     "homing.",
@@ -50,8 +58,8 @@ class RunFolder:
         self._summary, self._trials = path / "summary.json", path / "trials"
 
     @classmethod
-    def create(cls, path: Path | None, scenario: Runnable | Fittable, mode: str) -> "RunFolder":
-        """A new folder; by default runs/<scenario>-<time>. One that holds anything is refused."""
+    def create(cls, path: Path | None, scenario: Runnable | Fittable, mode: str, **more: Any) -> "RunFolder":
+        """A new folder, by default runs/<scenario>-<time>, with `more` in its summary. It must hold nothing."""
         stem = f"runs/{scenario.name}-{time.strftime('%Y%m%d-%H%M%S')}"
         for attempt in count(1):
             folder = cls(path or Path(stem if attempt == 1 else f"{stem}-{attempt}"))
@@ -66,7 +74,7 @@ class RunFolder:
             except OSError as error:
                 raise InputError(f"cannot create the run folder {folder.path}: {error.strerror}") from None
         folder.save_scenario(scenario)
-        totals = dict.fromkeys(("experience_s", "validation_s", "interaction_s", "compute_s"), 0.0)
+        totals = dict.fromkeys(TOTALS, 0.0)
         facts = {
             "format": FORMAT_VERSION,
             "id": uuid4().hex,
@@ -83,9 +91,12 @@ class RunFolder:
             "policy_trials": None,
         }
         folder._save_summary(
-            facts | progress | totals | {"changes": [], "failed_updates": [], "faults": [], "trials": []}
+            facts | progress | totals | {"changes": [], "failed_updates": [], "faults": [], "trials": []} | more
         )
         return folder
+
+    def exists(self) -> bool:
+        return self._summary.is_file()
 
     def summary(self) -> dict[str, Any]:
         try:
@@ -108,22 +119,26 @@ class RunFolder:
         write_atomically(self._summary, json.dumps(summary, indent=2).encode() + b"\n")
 
     def scenario(self, overrides: Mapping[str, Any] | None = None) -> Runnable:
-        if (summary := self.summary())["mode"] == "tune":
-            raise InputError(f"{self.path} is a study: `train` its best.yaml, or carry on with `tune --resume`")
-        if summary["mode"] == "fit":
-            raise InputError(f"{self.path} is a fit, which has a model but no policy or trials")
-        return build(summary["scenario"], anchored(parameter_file.read(self.params), self.path) | dict(overrides or {}))
+        """Of one run. Any other kind of folder is refused."""
+        if (mode := self.summary()["mode"]) in _NOT_RUNS:
+            raise InputError(f"{self.path} is {_NOT_RUNS[mode]}")
+        return self.saved_scenario(overrides)
 
-    def resumed_scenario(self, named: str | None, overrides: Mapping[str, Any], mode: str) -> Scenario | EnvScenario:
+    def saved_scenario(self, overrides: Mapping[str, Any] | None = None) -> Runnable:
+        """Of a run, or what the runs of a batch or a study start from."""
+        values = anchored(parameter_file.read(self.params), self.path)
+        return build(self.summary()["scenario"], values | dict(overrides or {}))
+
+    def resumed_scenario(self, named: str | None, overrides: Mapping[str, Any], mode: str) -> Runnable:
         """The saved scenario with `overrides`, if they and the mode suit the trials already made."""
-        summary, saved = self.summary(), self.scenario()
-        if not isinstance(saved, Scenario | EnvScenario):
+        summary, saved = self.summary(), self.saved_scenario() if mode == BATCH else self.scenario()
+        if not (resumable := isinstance(saved, Resumable)) and mode != BATCH:
             raise InputError(f"{self.path} is a run of {saved.types['learner']}, with nothing to resume: run it again")
         if named and self.source.exists():  # what has been edited in the file since then counts as an override
-            then = load(self.source).values()
-            overrides = {key: value for key, value in load(named).values().items() if value != then.get(key)} | dict(
-                overrides
-            )
+            now = load(named).values()
+            # A map's file lies beside the original, and not beside this copy.
+            then = load(self.source, {key: now[key] for key in now.keys() & {"grid.map"}}).values()
+            overrides = {key: value for key, value in now.items() if value != then.get(key)} | dict(overrides)
         if summary["deployment"]:
             raise InputError(f"{self.path} is a deployment, with nothing to resume: use --policy again")
         if (summary["mode"] == "robot") != (mode == "robot"):
@@ -131,11 +146,8 @@ class RunFolder:
             raise InputError(f"simulated and real trials must not mix: resume {self.path} {need} --robot")
         scenario, before = saved.changed(overrides), saved.values()
         for entry in scenario.declarations():
-            if (
-                entry.value != before.get(entry.key)
-                and not entry.live
-                and not f"{entry.key}.".startswith(_FREE_ON_RESUMING)
-            ):
+            free = resumable and (entry.live or f"{entry.key}.".startswith(_FREE_ON_RESUMING))
+            if entry.value != before.get(entry.key) and not free:
                 raise InputError(f"{entry.key} cannot change on resuming: the saved trials depend on it")
         if len(self.trials()) > LATCHED_TRIALS and mode != "train":
             raise InputError(
@@ -150,7 +162,7 @@ class RunFolder:
 
     def record_changes(self, scenario: Runnable | Fittable, trials: int) -> list[dict[str, Any]]:
         """Make `scenario` the run's own, and return all changes so far."""
-        before = self.scenario().values()
+        before = self.saved_scenario().values()
         changes: list[dict[str, Any]] = self.summary()["changes"] + [
             {"key": key, "from": before[key], "to": value, "trials": trials}
             for key, value in scenario.values().items()
@@ -165,10 +177,10 @@ class RunFolder:
         write_atomically(self.policy, data)
         self.update_summary(deployment=True, policy_trials=0)
 
-    def lock(self) -> AbstractContextManager[object]:
-        """Held for as long as a run writes here."""
+    def lock(self, patience: float = 0.0) -> AbstractContextManager[object]:
+        """Held for as long as a run writes here. It waits `patience` seconds for one that does."""
         try:
-            return FileLock(self._trials / ".lock").acquire(timeout=0)
+            return FileLock(self._trials / ".lock").acquire(timeout=patience)
         except Timeout:
             raise InputError(f"{self.path} is in use by a run that is still going") from None
 

@@ -16,13 +16,14 @@ from rl_control.core.errors import InputError
 from rl_control.experiment.env_history import WINDOW, History, Play
 from rl_control.experiment.env_scenario import EnvScenario, period
 from rl_control.experiment.run_folder import RunFolder
-from rl_control.report.plots import BLUE, GREEN, GREY, ORANGE, svg
+from rl_control.report.plots import BLUE, GREEN, GREY, ORANGE, legend_above, svg
+from rl_control.report.rendering import Contents
 
 _FRAMES, _WIDTH, _FRAME_TIME = 80, 300, 0.1  # at most, in an animation; pixels; and s
 _DOTS, _TRACES = 1500, 4  # episodes and observed values that are plotted, at most
 
 
-def contents(folder: RunFolder, scenario: EnvScenario) -> tuple[dict[str, bytes | None], dict[str, Any]]:
+def contents(folder: RunFolder, scenario: EnvScenario) -> Contents:
     history = History.read(folder.history)
     if not history.episodes:
         return {}, {"clips": []}
@@ -67,7 +68,7 @@ def _returns(history: History, threshold: float | None) -> bytes:
     if threshold is not None:
         axes.axhline(threshold, color=GREY, linestyle="--", linewidth=1, label="threshold")
     axes.set(xlabel="steps of experience", ylabel="return")
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
+    legend_above(axes)
     return svg(figure)
 
 

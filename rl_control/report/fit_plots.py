@@ -6,7 +6,17 @@ import numpy as np
 
 from rl_control.core.arrays import Array
 from rl_control.core.channels import Space
+from rl_control.experiment.run_folder import RunFolder
 from rl_control.report.plots import BLUE, GREY, ORANGE, grid_of, svg
+from rl_control.report.rendering import Contents
+
+
+def contents(folder: RunFolder, space: Space, dt: float) -> Contents:
+    errors, scene = folder.summary().get("errors"), {"units": dict(zip(space.states, space.units, strict=True))}
+    if not errors:
+        return {}, scene
+    shown = folder.track("predictions").read()
+    return {"predictions": predictions(shown, space, dt), "growth": growth(errors, space, dt)}, scene
 
 
 def predictions(shown: dict[str, Array], space: Space, dt: float) -> bytes:
@@ -27,7 +37,7 @@ def predictions(shown: dict[str, Array], space: Space, dt: float) -> bytes:
         low, high = shown["measured"][..., index].min(), shown["measured"][..., index].max()
         room = max(0.3 * (high - low), 1.5 * np.median(shown["band"][..., index]), 1e-9)
         axes.set_ylim(low - room, high + room)  # a lost prediction would flatten the rest
-        axes.set_ylabel(f"{name}\n{unit}", fontsize=9, parse_math=False)
+        axes.set_ylabel(f"{name}\n{unit}", fontsize=9)
     grid[n].set(ylabel="inputs", xlabel="time, s")
     figure.legend(*grid[0].get_legend_handles_labels(), loc="upper center", ncols=3, frameon=False)
     return svg(figure)
@@ -38,6 +48,6 @@ def growth(errors: dict[str, Any], space: Space, dt: float) -> bytes:
     for axes, name, unit in zip(grid, space.states, space.units, strict=True):
         values = [0, *errors["rmse_by_step"][name]]
         axes.plot(dt * np.arange(len(values)), values, color=BLUE)
-        axes.set_ylabel(f"{name}\n{unit}", fontsize=9, parse_math=False)
+        axes.set_ylabel(f"{name}\n{unit}", fontsize=9)
     figure.supxlabel("time predicted ahead, s", fontsize=10)
     return svg(figure)

@@ -11,13 +11,14 @@ from rl_control.experiment.grid_scenario import GridScenario
 from rl_control.experiment.grid_scoring import at_start, model_of, negligible, optimal_values
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.report import grid_plots
+from rl_control.report.rendering import Contents
 from rl_control.sim.grid_map import rows_of
 
 _TITLES = {"value_iteration": "Value iteration", "policy_iteration": "Policy iteration", "q_learning": "Q-learning"}
 _ITERATIONS = {"value_iteration": "sweeps", "policy_iteration": "solves", "q_learning": "episodes"}
 
 
-def contents(folder: RunFolder, scenario: GridScenario) -> tuple[dict[str, bytes | None], dict[str, Any]]:
+def contents(folder: RunFolder, scenario: GridScenario) -> Contents:
     """The figures, and the table and replays. Each policy is judged here by the model, which no run's outcome is."""
     world, figures = scenario.world, folder.summary().get("methods", {})
     records = {method: MethodRecord.load(folder.path, method) for method in _TITLES if method in figures}

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from rl_control.core.arrays import Array
-from rl_control.report.plots import BLUE, GREEN, GREY, ORANGE, svg
+from rl_control.report.plots import BLUE, GREEN, GREY, ORANGE, RED, legend_above, svg
 from rl_control.sim.grid_map import BOMB, GOLD, START, WALL
 from rl_control.sim.gridworld import DIRECTIONS, Grid
 
-CELL_COLOURS = {WALL: "#444444", GOLD: "#f2c200", BOMB: "#b3261e", START: "#bfe6d6"}
+CELL_COLOURS = {WALL: "#444444", GOLD: "#f2c200", BOMB: RED, START: "#bfe6d6"}
 _NAMES = {WALL: "wall", GOLD: "gold", BOMB: "bomb", START: "start"}
 _ACTION_COLOURS = "#7b52ab", "#9ecae9", BLUE, GREEN
 _MOST_ARROWS = 30  # along a side
@@ -68,7 +68,7 @@ def convergence(curve: Mapping[str, Array], optimum: float) -> bytes:
     below.axhline(optimum, color=GREEN, linestyle="--", label="optimal value")
     below.set(xlabel="episode", ylabel="discounted return")
     for axes in (above, below):
-        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+        legend_above(axes)
     return svg(figure)
 
 

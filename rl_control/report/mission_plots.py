@@ -12,9 +12,8 @@ from rl_control.experiment.mission import Mission
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.plants.aerial import ATTITUDE, AerialPlant
 from rl_control.plants.affine import UNBOUNDED
-from rl_control.report.plots import BLUE, GREEN, GREY, ORANGE, grid_of, svg
+from rl_control.report.plots import BLUE, GREEN, GREY, ORANGE, RED, grid_of, svg
 
-RED = "#b3261e"
 _MOST_POINTS, _MOST_MARKS, _MOST_ROWS = 1600, 30, 12
 _CLOSE_UP = -25, 75  # steps around the first alarm
 
@@ -76,7 +75,7 @@ class Record:
                 axes.plot(
                     self._time[thin], steps["reference"][thin, index], "--", color=GREEN, linewidth=1, label="reference"
                 )
-            axes.set_ylabel(name, parse_math=False)
+            axes.set_ylabel(name)
         grid[-2].plot(self._time[thin], steps["distance"][thin], color=GREY)
         grid[-2].set(ylabel="distance\nfrom the goal", ylim=(0, None))
         grid[-1].plot(self._time[thin], steps["command"][thin], linewidth=0.8, label=list(self._mission.plant.inputs))
@@ -110,7 +109,7 @@ class Record:
             for time, sound, tube in tubes[:: -(-len(tubes) // 12) or 1]:
                 ends = np.clip(tube[:, [1 + index, 1 + n + index]].T, -UNBOUNDED, UNBOUNDED)
                 axes.fill_between(time + tube[:, 0], *ends, color=BLUE if sound else GREY, alpha=0.12, linewidth=0)
-            axes.set_ylabel(name, parse_math=False)
+            axes.set_ylabel(name)
         return self._finish(figure, grid)
 
     def _terms(self) -> bytes:
@@ -123,7 +122,7 @@ class Record:
                 self._time[thin], lower, upper, known, color=BLUE, alpha=0.25, linewidth=0, label="bounds"
             )
             axes.plot(self._time[thin], steps["terms"][thin, index], color=BLUE, linewidth=0.8, label="estimate")
-            axes.set_ylabel(name, parse_math=False)
+            axes.set_ylabel(name)
         return self._finish(figure, grid)
 
     def _finish(self, figure: Figure, grid: list[Axes]) -> bytes:

@@ -1,81 +1,60 @@
-"""report.html: one file that needs no network."""
+"""report.html, for any kind of folder. Imports are late, since each kind needs only its own."""
 
-from base64 import b64encode
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from rl_control.core.channels import Space
-from rl_control.core.files import write_atomically
 from rl_control.experiment.env_scenario import EnvScenario
 from rl_control.experiment.grid_scenario import GridScenario
-from rl_control.experiment.identification import Identification
-from rl_control.experiment.run_folder import RunFolder
-from rl_control.experiment.scenario import Fittable, Runnable, Scenario, load_for_fitting
-from rl_control.report import env_page, fit_plots, mission_plots, plots
-from rl_control.report.replay import replay
+from rl_control.experiment.run_folder import BATCH, RunFolder
+from rl_control.experiment.scenario import Runnable, Scenario, load_for_fitting
+
+if TYPE_CHECKING:
+    from rl_control.report.rendering import Contents
+
+_FITTED = "plant.", "model.", "data.", "task.dt"
 
 
-def scenario_of(folder: RunFolder, overrides: Mapping[str, Any] | None = None) -> Runnable | Fittable:
-    return (
-        load_for_fitting(folder.params, overrides) if folder.summary()["mode"] == "fit" else folder.scenario(overrides)
-    )
+def write_report(folder: RunFolder, path: Path, overrides: Mapping[str, Any] | None = None) -> None:
+    summary = folder.summary()
+    if summary["mode"] == "tune":
+        from rl_control.report.study import write_study_report
 
+        return write_study_report(folder, path)
+    if summary["mode"] == "fit":
+        fitted = load_for_fitting(folder.params, overrides)
+        from rl_control.report import fit_plots
 
-def write_report(folder: RunFolder, path: Path, scenario: Runnable | Fittable | None = None) -> None:
-    scenario, summary = scenario or scenario_of(folder), folder.summary()
-    if isinstance(scenario, EnvScenario):
-        template, (figures, scene) = "env.html.j2", env_page.contents(folder, scenario)
-    elif isinstance(scenario, GridScenario):
-        from rl_control.report import grid_page  # it needs Numba
-
-        template, (figures, scene) = "grid.html.j2", grid_page.contents(folder, scenario)
-    elif summary["mode"] == "fit" or isinstance(scenario, Identification):
-        template, (figures, scene) = "fit.html.j2", _fit(folder, scenario.plant.space, scenario.task.dt)
-    elif isinstance(scenario, Scenario):
-        template, (figures, scene) = "trials.html.j2", _trials(folder, scenario)
+        template, (figures, scene) = "fit", fit_plots.contents(folder, fitted.plant.space, fitted.task.dt)
+        settings = [entry for entry in fitted.declarations() if entry.key.startswith(_FITTED)]
     else:
-        record = mission_plots.Record(folder, scenario)
-        template, figures, scene = "mission.html.j2", record.figures(), record.scene()
-    settings = [entry for entry in scenario.declarations() if _used(entry.key, summary["mode"])]
-    write_page(path, template, figures, summary=summary, settings=settings, scene=scene)
+        scenario, unused = folder.saved_scenario(overrides), "sim." if summary["mode"] == "robot" else "robot."
+        template, (figures, scene) = _contents(folder, scenario, path)
+        settings = [entry for entry in scenario.declarations() if not entry.key.startswith(unused)]
+    from rl_control.report.rendering import write_page
+
+    # A batch's runs may have moved on since its summary was written.
+    write_page(path, template, figures, summary=summary | scene.pop("summary", {}), settings=settings, scene=scene)
 
 
-def write_page(path: Path, template: str, figures: Mapping[str, bytes | None], **contents: Any) -> None:
-    pages = Environment(loader=PackageLoader("rl_control.report", "."), autoescape=True, undefined=StrictUndefined)
-    page = pages.get_template(template).render(
-        **contents,
-        figures={name: svg and b64encode(svg).decode() for name, svg in figures.items()},
-        colours={"base": plots.BLUE, "link": plots.ORANGE, "target": plots.GREEN, "track": plots.GREY},
-    )
-    write_atomically(path, page.encode(errors="replace"))
+def _contents(folder: RunFolder, scenario: Runnable, path: Path) -> "tuple[str, Contents]":
+    if folder.summary()["mode"] == BATCH:
+        from rl_control.report import batch_page
 
+        return "batch", batch_page.contents(folder, scenario, path)
+    if isinstance(scenario, EnvScenario):
+        from rl_control.report import env_page
 
-def _trials(folder: RunFolder, scenario: Scenario) -> tuple[dict[str, bytes | None], dict[str, Any]]:
-    records = folder.trials()
-    dt, scene = scenario.task.dt, replay(scenario, records)
-    figures = {
-        "curve": plots.learning_curve(records, dt) if records else None,
-        "predictions": plots.predictions(records, scenario.plant.channels, dt),
-    }
-    clips = [{"title": clip.title, "points": clip.points.round(3).tolist()} for clip in scene.clips]
-    return figures, vars(scene) | {"clips": clips}
+        return "env", env_page.contents(folder, scenario)
+    if isinstance(scenario, GridScenario):
+        from rl_control.report import grid_page
 
+        return "grid", grid_page.contents(folder, scenario)
+    if isinstance(scenario, Scenario):
+        from rl_control.report import trials_page
 
-def _fit(folder: RunFolder, space: Space, dt: float) -> tuple[dict[str, bytes | None], dict[str, Any]]:
-    errors, scene = folder.summary().get("errors"), {"units": dict(zip(space.states, space.units, strict=True))}
-    if not errors:
-        return {}, scene
-    shown = folder.track("predictions").read()
-    return {
-        "predictions": fit_plots.predictions(shown, space, dt),
-        "growth": fit_plots.growth(errors, space, dt),
-    }, scene
+        return "trials", trials_page.contents(folder, scenario)
+    from rl_control.report.mission_plots import Record
 
-
-def _used(key: str, mode: str) -> bool:
-    if mode == "fit":
-        return key.startswith(("plant.", "model.", "data.", "task.dt"))
-    return not key.startswith("sim." if mode == "robot" else "robot.")
+    record = Record(folder, scenario)
+    return "mission", (record.figures(), record.scene())

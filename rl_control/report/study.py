@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 
 from rl_control.core.settings import declarations
 from rl_control.experiment.run_folder import RunFolder
-from rl_control.report.page import write_page
-from rl_control.report.plots import BLUE, GREY, ORANGE, svg
+from rl_control.report.plots import BLUE, GREY, ORANGE, legend_above, svg
+from rl_control.report.rendering import write_page
 from rl_control.tuning.objectives import OBJECTIVES
 from rl_control.tuning.settings import TuneSettings
 from rl_control.tuning.space import shown
@@ -26,7 +26,7 @@ def write_study_report(folder: RunFolder, path: Path) -> None:
     figures = {"progress": progress(rows, label), "effects": effects(rows, summary)} if rows else {}
     write_page(
         path,
-        "study.html.j2",
+        "study",
         {name: svg(figure) for name, figure in figures.items()},
         summary=summary,
         settings=declarations(TuneSettings(**summary["request"]["settings"]), "tune"),
@@ -55,7 +55,7 @@ def progress(rows: Sequence[Row], label: str) -> Figure:
     axes.margins(y=0.12)
     axes.set(xlabel="trial", ylabel=label, xlim=(0.5, rows[-1]["number"] + 0.5))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
+    legend_above(axes)
     return figure
 
 
@@ -84,4 +84,4 @@ def _effect(axes: Axes, rows: Sequence[Row], key: str, fields: Row, best: Row | 
     colours = [ORANGE if row == best else BLUE if row["status"] == "scored" else GREY for row in rows]
     axes.scatter(places, [row["percentile"] for row in rows], s=18, c=colours)
     axes.set_ylim(-0.05, 1.05)
-    axes.set_xlabel(key, parse_math=False)
+    axes.set_xlabel(key)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rl_control.core.errors import InputError, RunError
 from rl_control.experiment.env_scenario import EnvScenario
 from rl_control.experiment.mission import Mission
-from rl_control.experiment.run_folder import RunFolder
+from rl_control.experiment.run_folder import TOTALS, RunFolder
 from rl_control.experiment.scenario import Runnable
 
 
@@ -39,9 +39,6 @@ class Outcome:
     validation_s: float = 0.0
     interaction_s: float = 0.0
     compute_s: float = 0.0
-
-
-TOTALS = "experience_s", "validation_s", "interaction_s", "compute_s"
 
 
 def choose(wanted: str, scenario: Runnable) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 
 from rl_control.core.files import write_atomically
 from rl_control.experiment import parameter_file, scenario
-from rl_control.experiment.run_folder import RunFolder
-from rl_control.tuning.objectives import OBJECTIVES, TOTALS
+from rl_control.experiment.run_folder import TOTALS, RunFolder
+from rl_control.tuning.objectives import OBJECTIVES
 from rl_control.tuning.plan import Plan
 from rl_control.tuning.ranking import Trial, standings
 from rl_control.tuning.space import settings_at, shown

@@ -1,6 +1,5 @@
 """A PostgreSQL server's address, with its password kept apart."""
 
-import re
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 
@@ -42,8 +41,3 @@ class Server:
     def engine_url(self) -> str:
         """For Optuna, which passes it through `str.format`."""
         return self.url.replace("postgresql", "postgresql+psycopg", 1).replace("{", "{{").replace("}", "}}")
-
-
-def without_urls(message: str) -> str:
-    """For a message that quotes input which was not understood, and in which a password could be anywhere."""
-    return re.sub(r"://[^\s]*", "://...", message)

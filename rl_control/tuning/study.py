@@ -13,7 +13,8 @@ from rl_control.tuning.ledger import FAILURES, Ledger, explained
 from rl_control.tuning.plan import Plan
 from rl_control.tuning.request import Request
 from rl_control.tuning.search import Search
-from rl_control.tuning.server import Server, without_urls
+from rl_control.tuning.server import Server
+from rl_control.tuning.urls import quoting_no_url
 
 MODE = "tune"
 
@@ -55,22 +56,13 @@ def tune(
     return folder
 
 
-@contextmanager
-def quoting_no_url() -> Iterator[None]:
-    """Around whatever reads the user's settings."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(without_urls(str(error))) from None
-
-
 def _plan(scenario: str | Path | None, overrides: Mapping[str, Any], folder: RunFolder | None) -> Plan:
     if not folder:
         if scenario is None:
             raise InputError("name a scenario, or a study to resume")
         return Plan(Request.from_file(scenario, overrides))
     if (summary := folder.summary()).get("mode") != MODE:
-        raise InputError(f"{folder.path} is a single run, and not a study")
+        raise InputError(f"{folder.path} is not a study")
     try:
         saved, earlier = summary["request"], Request.from_json(summary["request"], {})
     except (KeyError, TypeError, AttributeError, StopIteration) as error:

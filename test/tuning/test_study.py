@@ -9,15 +9,16 @@ from rl_control.core.errors import InputError, RunError
 from rl_control.experiment import parameter_file, procedures, scenario
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.report.study import write_study_report
-from rl_control.tuning import ledger
+from rl_control.tuning import ledger, search
 from rl_control.tuning.objectives import Outcome, measure
 from rl_control.tuning.plan import Plan
 from rl_control.tuning.pool import Pool
 from rl_control.tuning.proposals import Proposer
+from rl_control.tuning.ranking import Trial
 from rl_control.tuning.request import Request
+from rl_control.tuning.scoring import score
 from rl_control.tuning.server import Server
 from rl_control.tuning.study import tune
-from rl_control.tuning.worker import Job, carry_out
 
 SEARCH = "method: random\nworkers: 1\nspace: {learner.effort: {low: 1e-3, high: 1e+3, log: true}}"
 BRITTLE = """
@@ -105,20 +106,32 @@ def test_a_cpu_budget_ends_the_search_and_a_study_of_divergences_has_no_winner(s
     assert "diverged: FloatingPointError" in folder.report.read_text()
 
 
+def test_a_long_study_writes_its_summary_in_batches_but_tells_of_every_trial(study_file, tmp_path, monkeypatch):
+    plan, written, said = Plan(Request.from_file(study_file(SEARCH), {})), [], []
+    trials = [Trial(number, {"learner.effort": 1.0}, 0.0, [[Outcome(number, True)]]) for number in range(250)]
+    monkeypatch.setattr(search, "_LONGEST", float("inf"))
+    folder = RunFolder.create(tmp_path / "study", plan.scenarios[plan.name], "tune")
+    running = search.Search(folder, plan, None, said.append)
+    for count, final in ((1, False), (2, False), (245, False), (247, False), (248, False), (250, False), (250, True)):
+        running._publish(trials[:count], final)
+        written.append(len(folder.summary()["trials"]))
+    assert written == [1, 2, 245, 245, 248, 248, 250] and len(said) == 250
+
+
 def test_a_run_that_keeps_killing_its_worker_counts_as_diverged(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text("import os; os._exit(9)")
     monkeypatch.syspath_prepend(tmp_path)
     with closing(Pool(1)) as pool:
-        pool.submit("key", Job("", {}, "tracking", str(tmp_path / "run"), False))
+        pool.submit("key", score, "", {}, "tracking", str(tmp_path / "run"), False)
         while not (ended := pool.collect(1.0)):
             pass
-    assert ended == [("key", Outcome(reason="its worker died 3 times, last with status 9"))]
+    assert ended == [("key", {"reason": "its worker died 3 times, last with status 9"})]
 
 
 def test_a_worker_drops_an_endless_run_when_its_parent_is_gone(tmp_path):
     values = scenario.values_of("unicycle", {"task.duration": 86_400})[1]
     with closing(Pool(1)) as pool:
-        pool.submit("key", Job("", values, "tracking", str(tmp_path / "run"), False))
+        pool.submit("key", score, "", values, "tracking", str(tmp_path / "run"), False)
         (worker,) = pool._workers
         while not (tmp_path / "run").exists():
             assert not pool.collect(0.05)
@@ -128,11 +141,11 @@ def test_a_worker_drops_an_endless_run_when_its_parent_is_gone(tmp_path):
 
 def test_clashing_settings_count_against_a_trial_but_a_failing_disk_does_not(tmp_path):
     values = scenario.values_of("unicycle", {})[1]
-    clash = carry_out(Job("", values | {"task.horizon": 0.1}, "tracking", str(tmp_path / "run"), False))
+    clash = Outcome(**score("", values | {"task.horizon": 0.1}, "tracking", str(tmp_path / "run"), False))
     assert clash.value is None and "twice task.dt" in clash.reason
     (tmp_path / "file").touch()
     with pytest.raises(OSError, match="cannot create"):
-        carry_out(Job("", values, "tracking", str(tmp_path / "file" / "run"), False))
+        score("", values, "tracking", str(tmp_path / "file" / "run"), False)
 
 
 def test_pilco_is_scored_by_its_experience(root):
@@ -144,8 +157,8 @@ def test_pilco_is_scored_by_its_experience(root):
 
 def test_a_dqn_is_scored_by_its_best_mean_return(tmp_path):
     random_play = {"experiment.test_every": 0, "experiment.max_episodes": 120, "learner.random_episodes": 120}
-    job = Job("", scenario.values_of("gym_cartpole_dqn", random_play)[1], "return", str(tmp_path / "run"), True)
-    assert 15 < carry_out(job).value == RunFolder(tmp_path / "run").summary()["best_mean_return"] < 30
+    run = score("", scenario.values_of("gym_cartpole_dqn", random_play)[1], "return", str(tmp_path / "run"), True)
+    assert 15 < run["value"] == RunFolder(tmp_path / "run").summary()["best_mean_return"] < 30
 
 
 def test_two_workers_share_one_study_through_postgresql(postgres, study_file, start, tmp_path, monkeypatch):
