@@ -11,9 +11,9 @@ from rl_control.core.errors import InputError
 from rl_control.experiment.run_folder import RunFolder
 
 
-def test_list_and_check(cli):
-    assert "cartpole " in cli("list").stdout
-    assert "trials of 30 steps" in cli("check", "cartpole", "--set", "task.dt=1e-1").stdout
+def test_list_and_check(command):
+    assert "cartpole " in command("list").stdout
+    assert "trials of 30 steps" in command("check", "cartpole", "--set", "task.dt=1e-1").stdout
 
 
 @pytest.mark.parametrize(
@@ -27,24 +27,33 @@ def test_list_and_check(cli):
         (["train", "cartpole", "--seed", "-1"], "experiment.seed"),
         (["run", "cartpole", "--policy", "absent.safetensors"], "absent.safetensors: No such file"),
         (["evaluate", "."], "not a run folder"),
+        (["train", "cartpole", "--seeds", "0"], "from 1 to 1000 seeds"),
+        (["train", "cartpole", "--seeds", "1000000000"], "from 1 to 1000 seeds"),
+        (["train", "cartpole", "--seeds", "9-3"], "9-3 gives 0"),
+        (["train", "cartpole", "--seeds", "1,2"], "a count such as 10, or a range"),
+        (["train", "cartpole", "--seeds", "3-5", "--seed", "1"], "leave out --seed"),
+        (["train", "cartpole", "--seeds", "2", "--seed", 2**63 - 1], "experiment.seed"),
+        (["train", "cartpole", "--seeds", "2", "--workers", "0"], "at least 1"),
+        (["train", "cartpole", "--seeds", "2", "--data", "absent.csv"], "absent.csv"),
+        (["train", "cartpole", "--workers", "2"], "needs --seeds"),
     ],
 )
-def test_bad_input_gets_one_message_and_leaves_nothing(cli, tmp_path, arguments, message):
-    result = cli(*arguments, cwd=tmp_path)
+def test_bad_input_gets_one_message_and_leaves_nothing(command, tmp_path, arguments, message):
+    result = command(*arguments)
     assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
     assert message in result.stderr
     assert not list(tmp_path.iterdir())
 
 
-def test_a_run_folder_is_never_overwritten(cli, trained):
+def test_a_run_folder_is_never_overwritten(command, trained):
     before = trained.summary()
-    result = cli("train", "cartpole", "--out", trained.path)
+    result = command("train", "cartpole", "--out", trained.path)
     assert (result.returncode, trained.summary()) == (2, before)
     assert "never overwrites" in result.stderr
 
 
-def test_too_little_experience_exits_unsolved(cli, tmp_path):
-    result = cli("train", "cartpole", "--out", tmp_path, "--set", "experiment.max_experience=0.5")
+def test_too_little_experience_exits_unsolved(command, tmp_path):
+    result = command("train", "cartpole", "--out", tmp_path, "--set", "experiment.max_experience=0.5")
     summary = RunFolder(tmp_path).summary()
     assert (result.returncode, summary["solved"], summary["experience_s"], summary["interaction_s"]) == (
         1,
@@ -54,35 +63,38 @@ def test_too_little_experience_exits_unsolved(cli, tmp_path):
     )
 
 
-def test_evaluate_tells_a_good_policy_from_a_bad_one(cli, trained, tmp_path):
-    assert cli("evaluate", trained.path, "--starts", 5, "--out", tmp_path).returncode == 0
+def test_evaluate_tells_a_good_policy_from_a_bad_one(command, trained, tmp_path):
+    assert command("evaluate", trained.path, "--starts", 5, "--out", tmp_path).returncode == 0
     assert (
-        cli("evaluate", trained.path, "--starts", 5, "--out", tmp_path, "--set", "sim.plant.cart_mass=20").returncode
+        command(
+            "evaluate", trained.path, "--starts", 5, "--out", tmp_path, "--set", "sim.plant.cart_mass=20"
+        ).returncode
         == 1
     )
     assert json.loads((tmp_path / "evaluation.json").read_text())["successes"] == 0
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_run_resumes_to_the_same_result(cli, trained, tmp_path, number):
-    command = ["train", "cartpole", "--seed=3", "--set=experiment.confirmations=2", "--out", tmp_path]
-    process = subprocess.Popen([sys.executable, "-m", "rl_control", *command], stderr=subprocess.PIPE)
+def test_an_interrupted_run_resumes_to_the_same_result(command, trained, tmp_path, number):
+    arguments = ["train", "cartpole", "--seed=3", "--set=experiment.confirmations=2", "--out", tmp_path]
+    process = subprocess.Popen([sys.executable, "-m", "rl_control", *arguments], stderr=subprocess.PIPE)
     wait_for((tmp_path / "trials" / "0001.safetensors").exists)
     process.send_signal(number)
     assert process.communicate()[1] == b""
     if number == signal.SIGINT:
         assert (process.returncode, RunFolder(tmp_path).summary()["status"]) == (0, "stopped")
         assert (tmp_path / "report.html").exists()
-    assert cli("train", "--resume", tmp_path).returncode == 0
+    assert command("train", "--resume", tmp_path).returncode == 0
     assert RunFolder(tmp_path).policy.read_bytes() == trained.policy.read_bytes()
     for key in ("experience_s", "interaction_s"):
         assert RunFolder(tmp_path).summary()[key] == trained.summary()[key]
 
 
-def test_resuming_refuses_what_would_spoil_the_saved_trials(cli, trained, tmp_path):
+def test_resuming_refuses_what_would_spoil_the_saved_trials(command, trained, tmp_path):
     folder = shutil.copytree(trained.path, tmp_path / "copy")
-    assert "task.dt cannot change" in cli("train", "--resume", folder, "--set", "task.dt=0.1").stderr
-    assert "must not mix" in cli("run", "--robot", "--resume", folder).stderr
+    assert "task.dt cannot change" in command("train", "--resume", folder, "--set", "task.dt=0.1").stderr
+    assert "is a single run" in command("train", "--resume", folder, "--seeds", 2).stderr
+    assert "must not mix" in command("run", "--robot", "--resume", folder).stderr
 
 
 def test_policies_and_scenarios_load_without_the_heavy_libraries(trained):
@@ -112,7 +124,7 @@ def test_edits_to_the_scenario_file_count_on_resuming(trained, tmp_path):
         trained.resumed_scenario(str(edited), {}, "train")
 
 
-def test_a_robot_needs_its_track_length_stated(cli, tmp_path):
+def test_a_robot_needs_its_track_length_stated(command, tmp_path):
     (tmp_path / "rig.yaml").write_text("/**: {ros__parameters: {robot: {joints: [a, b]}}}")
-    result = cli("run", "rig.yaml", "--robot", cwd=tmp_path)
+    result = command("run", "rig.yaml", "--robot")
     assert (result.returncode, "plant.track_length must be stated" in result.stderr) == (2, True)

@@ -46,17 +46,17 @@ def test_a_fit_gives_a_model_its_constants_and_held_out_errors(fitted, files):
     assert summary["errors"]["rmse"]["pole.position"] < 0.05
 
 
-def test_its_report_can_be_drawn_again_and_it_has_nothing_to_evaluate(cli, fitted, tmp_path):
-    assert cli("report", fitted.path, "--out", tmp_path).returncode == 0
+def test_its_report_can_be_drawn_again_and_it_has_nothing_to_evaluate(command, fitted, tmp_path):
+    assert command("report", fitted.path, "--out", tmp_path).returncode == 0
     page = (tmp_path / "report.html").read_text()
     assert "Held-out predictions" in page and "cart_mass" in page and page.count("image/svg+xml") == 2
-    result = cli("evaluate", fitted.path)
+    result = command("evaluate", fitted.path)
     assert result.returncode == 2 and "is a fit" in result.stderr
 
 
-def test_a_gp_is_fitted_to_positions_alone(cli, cartpole, explore, tmp_path):
+def test_a_gp_is_fitted_to_positions_alone(command, cartpole, explore, tmp_path):
     path = write(tmp_path / "encoders.csv", explore(cartpole, 1, 120)[0][0], [0, 1, 2, 5])
-    result = cli("fit", "cartpole", path, "--out", tmp_path / "fit", "--window=0.1", "--set=model.type=gp")
+    result = command("fit", "cartpole", path, "--out", tmp_path / "fit", "--window=0.1", "--set=model.type=gp")
     assert result.returncode == 0 and "cart.velocity was not recorded" in result.stdout, result.stderr
     errors = RunFolder(tmp_path / "fit").summary()["errors"]
     assert errors["rmse"]["pole.position"] < 0.05 and not errors["held_out"]
@@ -72,15 +72,15 @@ def test_a_gp_is_fitted_to_positions_alone(cli, cartpole, explore, tmp_path):
         (["--set=data.columns.cart.effort.scale=1000"], "often reaches"),
     ],
 )
-def test_bad_input_is_refused_before_anything_is_written(cli, files, tmp_path, arguments, message):
-    result = cli(
+def test_bad_input_is_refused_before_anything_is_written(command, files, tmp_path, arguments, message):
+    result = command(
         "fit", "cartpole", files[0], *[files[0] if one == 0 else one for one in arguments], "--out", tmp_path / "fit"
     )
     assert result.returncode == 2 and message in result.stderr and result.stderr.count("\n") == 1
     assert not (tmp_path / "fit").exists()
 
 
-def test_part_of_a_fitted_file_is_not_held_out_and_a_plant_at_rest_teaches_nothing(cli, files, tmp_path):
+def test_part_of_a_fitted_file_is_not_held_out_and_a_plant_at_rest_teaches_nothing(command, files, tmp_path):
     (tmp_path / "part.csv").write_text("\n".join(files[0].read_text().splitlines()[:40]) + "\n")
     (tmp_path / "idle.csv").write_text("\n".join([HEADER, *(f"{step / 20},0,0,0,0,0" for step in range(50)), ""]))
     for arguments, message in (
@@ -88,7 +88,7 @@ def test_part_of_a_fitted_file_is_not_held_out_and_a_plant_at_rest_teaches_nothi
         (["fit", "cartpole", "idle.csv"], "nothing moves"),
         (["train", "cartpole", "--data", "idle.csv"], "cart.effort never varies"),
     ):
-        result = cli(*arguments, cwd=tmp_path)
+        result = command(*arguments)
         assert result.returncode == 2 and message in result.stderr
 
 
@@ -101,20 +101,20 @@ def test_a_run_without_a_bag_gives_its_trials_but_not_to_a_robot_or_on_resuming(
         trained.resumed_scenario(None, {"experiment.recordings": ["more.csv"]}, "train")
 
 
-def test_recordings_stand_in_for_exploration_and_count_as_experience(cli, files, tmp_path):
+def test_recordings_stand_in_for_exploration_and_count_as_experience(command, files, tmp_path):
     settings = "--set=sim.plant.cart_mass=0.8", "--set=experiment.confirmations=1", "--set=experiment.max_experience=6"
-    result = cli("train", "cartpole", "--data", *files, "--out", tmp_path, *settings)
+    result = command("train", "cartpole", "--data", *files, "--out", tmp_path, *settings)
     summary = json.loads((tmp_path / "summary.json").read_text())
     kinds = [trial["kind"] for trial in summary["trials"]]
     assert result.returncode == 0 and kinds[:3] == ["recording"] * 3 and "exploration" not in kinds
     assert summary["interaction_s"] > summary["experience_s"] >= 11.85
 
 
-def test_the_real_cart_pole_is_predicted_better_than_its_published_baselines(cli, root, tmp_path):
+def test_the_real_cart_pole_is_predicted_better_than_its_published_baselines(command, root, tmp_path):
     data = root.parent / "shared" / "data" / "quanser_cartpole"
     if not data.exists():
         pytest.skip("../shared is absent")
-    result = cli(
+    result = command(
         "fit", "quanser_cartpole", data / "167332dirtran.csv", "--test", data / "167332rtc.csv", "--out", tmp_path
     )
     assert result.returncode == 0, result.stderr
