@@ -37,7 +37,8 @@ def load_policy(path: str | Path) -> "Policy | MpcPolicy | EnvPolicy | TablePoli
         return MpcPolicy.from_artifact(artifact)
 
     readers: dict[str, Any] = {form.kind: form.from_artifact for form in (EnvPolicy, TablePolicy)}
-    return load(path, {**READERS, **readers, "policy/interval_mpc": read_mpc})
+    readers = {**READERS, **readers, "policy/interval_mpc": read_mpc}
+    return load(path, readers)
 
 
 def load_model(path: str | Path) -> "Model | InclusionModel":

@@ -4,7 +4,7 @@ They raise ValueError, which `Artifact.build` reports.
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ from rl_control.core.channels import Channels
 MOST_JOINTS = 256
 _LARGEST = float(np.finfo(np.float32).max)  # most kernels compute in single precision
 T = TypeVar("T")
+_adapter: Callable[[Any], Any] = cache(TypeAdapter)
 
 
 def array(arrays: Mapping[str, Array], name: str, *shape: int | None, dtype: Any = np.floating) -> Array:
@@ -60,7 +61,8 @@ def time_step(facts: Mapping[str, Any]) -> float:
 
 def typed(kind: type[T], facts: Any) -> T:
     """A dataclass or the like, from JSON whose every part has the declared type."""
-    return _adapter(kind).validate_json(json.dumps(facts), strict=True)
+    adapter: TypeAdapter[T] = _adapter(kind)
+    return adapter.validate_json(json.dumps(facts), strict=True)
 
 
 def channels(facts: Mapping[str, Any]) -> Channels:
@@ -75,8 +77,3 @@ def channels(facts: Mapping[str, Any]) -> Channels:
         number(vars(effort), "limit", 1 / _LARGEST, _LARGEST)
         typed(str, effort.joint)
     return found
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

@@ -22,7 +22,7 @@ _CRAMPED = re.compile(r"\s*[\w.]+(:\S|\s*=)")
 def parse(text: str, depth: int) -> Any:
     """The one document in `text`, whose values, which may be plain lists, are at most `depth` levels down."""
     text = _BLANKS.sub(_as_spaces, re.sub(r"\r\n?", "\n", text))
-    yaml = YAML(typ="safe", pure=True)
+    yaml: Any = YAML(typ="safe", pure=True)
     yaml.Composer, yaml.Constructor = _Composer, _Constructor
     yaml.composer.room, yaml.composer.warn_double_anchors = depth, False
     try:
