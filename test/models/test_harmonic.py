@@ -85,5 +85,5 @@ def test_a_plant_without_angles_learns_a_stiffening_spring():
 def test_arrays_that_would_lead_the_kernel_astray_are_refused(cartpole, explore, name):
     artifact = fitted(cartpole, explore(cartpole, count=1)).to_artifact()
     spoilt = artifact.arrays[name] + 10**6 if name == "terms" else artifact.arrays[name][:-1]
-    with pytest.raises(InputError, match="not a complete"):
+    with pytest.raises(InputError, match="not a usable"):
         model_from(replace(artifact, arrays=artifact.arrays | {name: spoilt}))

@@ -88,7 +88,7 @@ def test_a_saved_model_predicts_the_same_and_a_damaged_one_is_refused(model):
         model_from(artifact).rollout([0, 1, 0, 0], inputs), model.rollout([0, 1, 0, 0], inputs)
     )
     assert model.band([0, 1, 0, 0], inputs).shape == (5, 4) and model.rollout([0, 1, 0, 0], []).shape == (0, 4)
-    with pytest.raises(InputError, match="not a complete"):
+    with pytest.raises(InputError, match="not a usable"):
         model_from(replace(artifact, arrays=artifact.arrays | {"outer": artifact.arrays["outer"][1:]}))
 
 
