@@ -13,6 +13,7 @@ from PIL import Image
 
 from rl_control.core.arrays import Array
 from rl_control.core.errors import InputError
+from rl_control.core.extras import advice
 from rl_control.experiment.env_history import WINDOW, History, Play
 from rl_control.experiment.env_scenario import EnvScenario, period
 from rl_control.experiment.run_folder import RunFolder
@@ -41,7 +42,7 @@ def contents(folder: RunFolder, scenario: EnvScenario) -> Contents:
             os.environ.setdefault(name, "dummy")
         with suppress(Exception), closing(scenario.make_env(render_mode="rgb_array")) as env:  # it may need a display
             clips = [{"title": title, "image": _animation(env, play)} for title, play in plays.items()]
-    return figures, {"clips": clips}
+    return figures, {"clips": clips, "advice": advice("render") if drawable else ""}
 
 
 def _chosen(history: History) -> dict[str, Play]:

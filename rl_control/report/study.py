@@ -13,8 +13,7 @@ from rl_control.experiment.run_folder import RunFolder
 from rl_control.report.plots import BLUE, GREY, ORANGE, legend_above, svg
 from rl_control.report.rendering import write_page
 from rl_control.tuning.objectives import OBJECTIVES
-from rl_control.tuning.settings import TuneSettings
-from rl_control.tuning.space import shown
+from rl_control.tuning.settings import TuneSettings, shown
 
 Row = dict[str, Any]
 

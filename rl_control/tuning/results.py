@@ -11,7 +11,8 @@ from rl_control.experiment.run_folder import TOTALS, RunFolder
 from rl_control.tuning.objectives import OBJECTIVES
 from rl_control.tuning.plan import Plan
 from rl_control.tuning.ranking import Trial, standings
-from rl_control.tuning.space import settings_at, shown
+from rl_control.tuning.settings import shown
+from rl_control.tuning.space import settings_at
 
 
 def winner_path(folder: RunFolder, environment: int = 0) -> Path:

@@ -1,12 +1,12 @@
 """A PostgreSQL server's address, with its password kept apart."""
 
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 
 from sqlalchemy.engine import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from rl_control.core.errors import InputError
+from rl_control.core.extras import require
 
 _SECRETS = "password", "sslpassword"
 
@@ -30,8 +30,7 @@ class Server:
             raise InputError(
                 "tune.storage: must look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any other @ as %40"
             ) from None
-        if not find_spec("psycopg"):
-            raise InputError("tune.storage: PostgreSQL needs psycopg: install this package's `postgres` extra")
+        require("postgres")
         secrets = {name: str(url.query[name]) for name in _SECRETS if name in url.query}
         query = url.difference_update_query(_SECRETS).query
         public = URL.create("postgresql", url.username, None, url.host, url.port, url.database, query)

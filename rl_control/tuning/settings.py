@@ -64,3 +64,7 @@ def read(kind: type[S], values: Mapping[str, Any], prefix: str, *others: str) ->
             meant = nearest(name, [*kind.model_fields, *others])
             raise InputError(f"unknown setting {f'{prefix}.{name}'!r:.120}; did you mean '{prefix}.{meant}'?")
     return validated(kind, values, prefix)
+
+
+def shown(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value).lower() if isinstance(value, bool) else str(value)

@@ -11,7 +11,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from rl_control.core.errors import InputError, nearest
 from rl_control.core.settings import Declaration
 from rl_control.experiment.parameter_file import assignment
-from rl_control.tuning.settings import Range, listed, read
+from rl_control.tuning.settings import Range, listed, read, shown
 
 MOST_SETTINGS, MOST_CHOICES = 32, 100
 Point = dict[str, Any]
@@ -36,10 +36,6 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def shown(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 @dataclass(frozen=True)

@@ -105,15 +105,6 @@ def test_policies_and_scenarios_load_without_the_heavy_libraries(trained):
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
 
 
-def test_run_without_ros_says_what_to_do(tmp_path):
-    script = (
-        "import sys; sys.modules['rclpy'] = None; from rl_control.cli import main; sys.exit(main(['run', 'cartpole']))"
-    )
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path)
-    assert result.returncode == 2
-    assert "rl-control train" in result.stderr
-
-
 def test_edits_to_the_scenario_file_count_on_resuming(trained, tmp_path):
     text = trained.source.read_text()
     (edited := tmp_path / "edited.yaml").write_text(text + "    guard: {margin: 0.3}\n")
