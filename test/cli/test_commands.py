@@ -97,10 +97,12 @@ def test_resuming_refuses_what_would_spoil_the_saved_trials(command, trained, tm
     assert "must not mix" in command("run", "--robot", "--resume", folder).stderr
 
 
-def test_policies_and_scenarios_load_without_the_heavy_libraries(trained):
+def test_policies_and_scenarios_load_without_the_heavy_libraries(root):
+    policy = root / "test" / "experiment" / "format_1" / "policy.safetensors"
     script = (
-        f"import sys, rl_control.cli; rl_control.load_policy({str(trained.policy)!r}).act([0, 0, 0, 0]);"
-        "rl_control.cli.main(['check', 'cartpole']); print({'torch', 'numba', 'rclpy'} & set(sys.modules))"
+        f"import sys, rl_control; rl_control.load_policy({str(policy)!r}).act([0, 0, 0, 0]);"
+        "from rl_control.experiment import checks, scenario; checks.check_plant(scenario.load('cartpole'), True);"
+        "print({'torch', 'numba', 'rclpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
 

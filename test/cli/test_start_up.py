@@ -40,7 +40,7 @@ def test_every_command_refuses_every_kind_of_scenario_without_the_heavy_librarie
     stored = root / "test" / "experiment"
     folders = ["absent", *(stored / f"format_1{kind}" for kind in ("", "_mission", "_fit", "_model_free/environment"))]
     commands += [[*way, str(folder)] for way in (["evaluate"], ["report"], ["train", "--resume"]) for folder in folders]
-    assert_answered_without(HEAVY, 2, [[*command, "--set=task.tpye=1"] for command in commands], tmp_path)
+    assert_answered_without(HEAVY, 2, [[*command, "--set=experiment.sede=1"] for command in commands], tmp_path)
 
 
 def test_checking_a_plant_needs_no_learner_and_no_plots(tmp_path):
