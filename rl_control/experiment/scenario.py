@@ -76,6 +76,7 @@ class Scenario(Configuration):
     }
     PLAIN = *_PLAIN, "data"
     TRUTHS: ClassVar[dict[str, tuple[str, str]]] = {"plant": ("truth", "plant")}
+    STAND_INS = ("plant",)
 
     plant: Plant
     task: TaskSettings
