@@ -77,7 +77,7 @@ def _check_size(path: Path) -> None:
 def _table(path: Path, names: dict[str, str], required: dict[str, str], say: Say) -> tuple[Header, dict[str, Array]]:
     with path.open("rb") as raw:
         guess = from_bytes(raw.read(_HEAD_BYTES), threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if guess is None or "\0" in str(guess)[:200]:
+    if guess is None or "\0" in str(guess)[:200].partition("\n")[0]:
         raise InputError("neither a bag (.mcap or .db3) nor text in UTF-8, UTF-16 or Windows-1252; export it as CSV")
     with path.open(encoding=guess.encoding, errors="replace") as file:
         head = file.readlines(2 * MAX_LINE) or [""]

@@ -70,7 +70,7 @@ def find_header(lines: Sequence[str], wanted: Mapping[str, str], required: Mappi
     below = cells(lines[index + 1], separator) if index + 1 < len(lines) else []
     stated = {signal: below[place] for signal, place in places.items() if place < len(below) and below[place]}
     if stated and not any(_NUMBER.match(cell) or cell.casefold() in ("nan", "n/a") for cell in stated.values()):
-        units |= {signal: cell.strip("[]()") for signal, cell in stated.items()}
+        units |= {signal: unit for signal, cell in stated.items() if (unit := cell.strip("[]()")).strip("-")}
         index += 1
     return Header(separator, index + 1, names, places, units)
 

@@ -114,7 +114,8 @@ class Numbers:
                 moment = datetime.fromisoformat(cell.replace("Z", "+00:00"))
                 return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
         if any(map(str.isdigit, cell)) and not cell.startswith("#"):  # a spreadsheet's #DIV/0! is a missing value
-            self._note(f"cells of {self._header.names[place]!r} that are not numbers", f"line {line}, {cell!r:.40}")
+            wanted = "numbers" + " or ISO 8601 dates" * (place == self._header.places[TIME])
+            self._note(f"cells of {self._header.names[place]!r} that are not {wanted}", f"line {line}, {cell!r:.40}")
         return math.nan
 
     def _note(self, fault: str, example: str) -> None:

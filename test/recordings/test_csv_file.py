@@ -118,6 +118,7 @@ def test_a_number_cut_at_the_end_of_the_file_is_not_believed(table, swing, load,
         (header(lambda line: line.replace("pole.position", "pole.position [counts]")), "from 'counts' to rad"),
         (lambda text: re.sub(r"(?m)^(\d\.\d)\d", r"\1", text), "too few digits"),
         (lambda text: re.sub(r"(?m)^([\d.]+)", r"\1e3", text), "data.columns.time.unit"),
+        (lambda text: re.sub(r"(?m)^(\d)", r"4.3.2026 10:00:0\1", text), "not numbers or ISO 8601 dates"),
         (lambda text: re.sub(r"(?m)^(\d)", r"-\1", text), "time runs backwards"),
     ],
 )
@@ -126,6 +127,18 @@ def test_a_file_that_cannot_be_trusted_is_refused_with_the_cause(change, cause, 
     path.write_text(change(path.read_text()))
     with pytest.raises(InputError, match=f"log.csv: .*{cause}"):
         load(path)
+
+
+def test_a_dash_in_the_row_of_units_leaves_the_headers_unit(tmp_path, load):
+    rows = "".join(f"{step / 100},0,90,0\n" for step in range(5))
+    (tmp_path / "log.csv").write_text("time,cart.position,pole.position (deg),cart.effort\ns,m,-,N\n" + rows)
+    assert load(tmp_path / "log.csv")[0].states[0, 1] == pytest.approx(np.pi / 2)
+
+
+def test_a_nul_in_a_column_of_text_does_no_harm(tmp_path, load):
+    rows = "".join(f"{step / 100},0,1,{step},ok\0\n" for step in range(5))
+    (tmp_path / "log.csv").write_text("time,cart.position,pole.position,cart.effort,note\n" + rows)
+    assert load(tmp_path / "log.csv")[0].inputs[:, 0].tolist() == [0, 1, 2, 3]
 
 
 def test_an_optional_column_that_was_named_must_exist(table, swing, load):
