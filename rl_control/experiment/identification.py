@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from rl_control.core.settings import Settings, setting
+from rl_control.core.settings import Settings, keys, setting
 from rl_control.experiment.configuration import Configuration
 from rl_control.experiment.mission import Mission
 from rl_control.experiment.settings import RunSettings
@@ -15,7 +15,7 @@ from rl_control.models.pinn.settings import PinnSettings
 from rl_control.plants.affine import AffinePlant
 from rl_control.recordings.settings import RecordingSettings, settings_for
 
-_FOR_CONTROL = "task", "learner", "estimator", "guard", "robot", "sim"
+_FOR_CONTROL = "learner", "estimator", "guard", "robot", "sim"
 
 
 class Sampling(Settings):
@@ -40,11 +40,14 @@ class Identification(Configuration):
     @classmethod
     def build(cls, name: str, values: Mapping[str, Any]) -> "Identification":
         """A mission's scenario serves too: what only its controller reads is left out."""
+        task = Mission.resolve("task", Mission.chosen("task", values)).settings_type
+        for_task = {"task.type", *keys(task, "task")} - {"task.dt"}  # a mistyped task.dt must not pass for one of them
         unused = {"terms", *InclusionSettings.model_fields}
         kept = {
             key: value
             for key, value in values.items()
-            if (key == "task.dt" or key.partition(".")[0] not in _FOR_CONTROL)
+            if key not in for_task
+            and key.partition(".")[0] not in _FOR_CONTROL
             and not (key.startswith("model.") and (key.split(".")[1] in unused or value == "inclusion"))
         }
         if values.get("robot.twist_frame") == "world":

@@ -28,6 +28,12 @@ def test_a_scenario_that_is_only_for_fitting_is_checked_but_not_run(cli):
         scenario.load("crazyflie")
 
 
+def test_a_fit_passes_over_a_missions_task_but_not_a_mistyped_time_step():
+    assert scenario.load_for_fitting("quadrotor_mavros", {"task.dt": 0.04}).task.dt == 0.04
+    with pytest.raises(InputError, match=r"did you mean 'task\.dt'"):
+        scenario.load_for_fitting("crazyflie", {"task.td": 0.04})
+
+
 @pytest.mark.parametrize("name", [name for name in shipped() if name != "crazyflie"])
 def test_shipped_scenarios_are_sound_and_survive_a_dump(name, load):
     original = scenario.load(name)
