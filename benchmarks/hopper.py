@@ -169,8 +169,7 @@ def measure(name: str, amount: int, seed: int) -> Figures:
     if name in PEERS:
         predict = PEERS[name](Data(episodes, plant.space, DT, HORIZON))
     else:
-        fitter = PinnFitter(plant.channels, DT)
-        fitter.plant = plant
+        fitter = PinnFitter.of(plant, DT)
         settings = {"horizon": HORIZON * DT, "max_delay": 0, "max_step": DT / 2, "windows": 800, "collocation": 2000}
         model = fitter.fit(
             episodes, PinnSettings(knowledge="benchmarks.hopper:Contacts", constrained=FREE not in name, **settings)

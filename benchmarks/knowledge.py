@@ -43,8 +43,7 @@ def measure(name: str, amount: int, seed: int) -> Figures:
     if name in PEERS:
         predict = PEERS[name](Data(episodes, TRUTH.space, DT, 50))
     else:
-        fitter, level = PinnFitter(TRUTH.channels, DT), name.removesuffix(FREE)
-        fitter.plant = BELIEF if name == "physics" else TRUTH
+        fitter, level = PinnFitter.of(BELIEF if name == "physics" else TRUTH, DT), name.removesuffix(FREE)
         settings = {"symmetric": True, "residual": 0.0, "rounds": 20, "windows": 400}
         model = fitter.fit(episodes, PinnSettings(knowledge=level, constrained=name == level, **settings))
         predict, violations = ours(model), mean_violations(model)

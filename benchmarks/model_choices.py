@@ -39,8 +39,7 @@ def simulated(rng: np.random.Generator, push: float = 0.0, pushed: int = LENGTH,
 
 
 def fitted(episodes: Sequence[Episode]) -> Model:
-    fitter = PinnFitter(TRUTH.channels, DT)
-    fitter.plant = CartPole()
+    fitter = PinnFitter.of(CartPole(), DT)
     return fitter.fit(episodes, PinnSettings(horizon=STEPS * DT, windows=200, rounds=3, width=4, collocation=100))
 
 

@@ -5,6 +5,8 @@ import numpy as np
 from rl_control.core.arrays import Array
 
 _JUMP_SHARE = 0.8
+# White jerk gives the covariance of a jump, divided entry by entry by these integers.
+_MIXTURE = _JUMP_SHARE + (1 - _JUMP_SHARE) / np.array([[5, 4, 3], [4, 3, 2], [3, 2, 1]])
 _CURVING = np.array([0.2, 0.1, 0.02])  # of the unexpected change; of the whole; and of the speed times the turn
 _PRIOR = np.diag([1e2, 1e4, 1e4])
 
@@ -50,7 +52,3 @@ class KinematicFilter:
             self.covariance = self.covariance - gain[:, :, None] * cross[:, None, :]
             surprise += present * (np.log(variance) + innovation**2 / variance)
         return surprise
-
-
-# White jerk gives the covariance of a jump, divided entry by entry by these integers.
-_MIXTURE = _JUMP_SHARE + (1 - _JUMP_SHARE) / np.array([[5, 4, 3], [4, 3, 2], [3, 2, 1]])

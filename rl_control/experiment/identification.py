@@ -65,6 +65,5 @@ class Identification(Configuration):
         return f"for `fit`, in steps of {self.task.dt:g} s"
 
     def make_fitter(self) -> ModelFitter:
-        fitter: ModelFitter = self.resolve("model", self.types["model"])(None, self.task.dt)
-        fitter.plant = self.plant
+        fitter: ModelFitter = self.resolve("model", self.types["model"]).of(self.plant, self.task.dt)
         return fitter

@@ -124,8 +124,7 @@ class Scenario(Configuration):
         return task
 
     def make_fitter(self) -> ModelFitter:
-        fitter: ModelFitter = self.resolve("model", self.types["model"])(self.plant.channels, self.task.dt)
-        fitter.plant = self.plant
+        fitter: ModelFitter = self.resolve("model", self.types["model"]).of(self.plant, self.task.dt)
         return fitter
 
     def make_learner(self) -> Learner:

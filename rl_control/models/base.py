@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from rl_control.core.artifacts import Artifact
 from rl_control.core.channels import Channels, Space
 from rl_control.core.episode import Episode
 from rl_control.core.settings import Settings
+from rl_control.plants.base import Plant
+
+Fitter = TypeVar("Fitter", bound="ModelFitter")
 
 _DRAWS, _AT_ONCE = 48, 500  # particles behind a band, and in one batch
 
@@ -130,7 +133,7 @@ class Model(ABC):
 
 
 class ModelFitter(ABC):
-    """What `model.type` names: a way to fit a `Model`."""
+    """What `model.type` names: a way to fit a `Model`. Make one with `of`."""
 
     settings_type: ClassVar[type[Settings]]
     plant: Any
@@ -138,6 +141,14 @@ class ModelFitter(ABC):
 
     def __init__(self, channels: Channels, dt: float) -> None:
         self.channels, self.dt = channels, dt
+
+    @classmethod
+    def of(cls: type[Fitter], plant: Any, dt: float) -> Fitter:
+        """For a plant with joints; or for a control-affine one, which has no `channels`."""
+        channels: Any = plant.channels if isinstance(plant, Plant) else None
+        fitter = cls(channels, dt)
+        fitter.plant = plant
+        return fitter
 
     def check(self, settings: Any) -> None:  # noqa: B027
         """Raise `InputError` if the settings do not suit the plant."""

@@ -2,12 +2,17 @@
 
 import numpy as np
 
-from rl_control.core.arrays import Array
+from rl_control.core.arrays import Array, rms
 from rl_control.core.channels import Channels
 from rl_control.models.base import Model
 from rl_control.models.transition import Transition
 
 _PROCESS_SHARE = 0.7  # of the unexplained deviation that disturbs the state; the rest is error of measurement
+
+
+def typical_scales(channels: Channels, states: Array) -> Array:
+    """Of each state and then each input. The floor keeps a joint that has hardly moved from magnifying its noise."""
+    return np.concatenate([np.maximum(1.5 * rms(states), 0.5), channels.input_limits])
 
 
 def step_disturbance(unexplained: Array, dt: float) -> Array:

@@ -6,9 +6,10 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 
-from rl_control.core.arrays import Array, rms
+from rl_control.core.arrays import Array
 from rl_control.core.channels import Channels
 from rl_control.models import gp_kernel
+from rl_control.models.gp_base import typical_scales
 
 # Each kernel's typical length scale along velocities and inputs. Without products, it has to follow their effect.
 _PLAIN_LENGTHS = {"mechanical": 50.0, "rbf": 5.0}
@@ -35,8 +36,7 @@ class GpFeatures:
 
     @classmethod
     def scaled_to(cls, channels: Channels, queries: Array, kernel: str) -> "GpFeatures":
-        # The floor keeps a joint that has hardly moved from having its noise magnified.
-        scales = np.concatenate([np.maximum(1.5 * rms(queries[:, : channels.size]), 0.5), channels.input_limits])
+        scales = typical_scales(channels, queries[:, : channels.size])
         scales[channels.angles] = 1
         return cls(channels, scales, kernel)
 

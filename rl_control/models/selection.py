@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from rl_control.core.arrays import Array
+from rl_control.models.transition import MOST_LAG
 
-MOST_LAG = 10  # control periods; each adds to the state that the policy search carries
 _EVIDENCE_OF_DELAY = 4.0  # nats; a delay makes the state longer, so noise alone must not suggest one
 
 

@@ -9,6 +9,13 @@ import numpy as np
 from rl_control.core.arrays import Array
 from rl_control.core.episode import Episode
 
+MOST_LAG = 10  # control periods; each adds to the state that the policy search carries
+
+
+def periods(duration: float, dt: float) -> int:
+    """How many steps it takes to cover `duration`. An excess that is only rounding does not count."""
+    return math.ceil(duration / dt - 1e-9)
+
 
 @dataclass(frozen=True)
 class Transition:
@@ -27,7 +34,7 @@ class Transition:
     @property
     def memory(self) -> int:
         """How many past inputs still matter."""
-        return math.ceil(self.delay / self.dt - 1e-9)
+        return periods(self.delay, self.dt)
 
     @property
     def size(self) -> int:

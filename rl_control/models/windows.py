@@ -1,6 +1,7 @@
 """Cutting episodes into the short stretches that a model must predict."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ def split(episodes: Sequence[Episode], steps: int) -> tuple[list[Piece], list[Pi
     for episode, _, length in whole(episodes):
         held = (passed + np.arange(length)) // block % _FOLDS == _FOLDS // 2
         edges = [0, *(np.flatnonzero(np.diff(held)) + 1).tolist(), length]
-        for first, last in zip(edges, edges[1:], strict=False):  # noqa: RUF007
+        for first, last in pairwise(edges):
             pieces[int(held[first])].append((episode, first, last))
         passed += length
     return pieces[0], pieces[1] or pieces[0]

@@ -145,8 +145,7 @@ def test_the_gp_learns_what_its_physics_mean_misses():
     def push(state):
         return 2 * np.sin(state[1])
 
-    fitter, episodes = GpFitter(TRUTH.channels, DT), recorded(0, noise=1e-4, push=push)
-    fitter.plant = CartPole()
+    fitter, episodes = GpFitter.of(CartPole(), DT), recorded(0, noise=1e-4, push=push)
     both = fitter.fit(
         episodes, GpSettings(mean="physics", physics=PinnSettings(**QUICK | {"rounds": 0}), max_points=150)
     )

@@ -1,6 +1,7 @@
 """Where particles start, and what disturbs them, judging by experience alone."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,19 @@ from rl_control.tasks.base import Task
 _MARGINS = 0.01, 0.01, 0.01, 0.1
 _PUSH, _RECOVERY = 0.06, 0.7  # of each velocity's scale; and the seconds that follow it
 _DOUBT = 0.25  # the most by which the log of an input's strength is off: 22% weaker to 28% stronger
+
+
+class Caution(NamedTuple):
+    """How far feedback may rely on the estimated state."""
+
+    stiffest: float  # the greatest weight on the distance from a path
+    wander: float  # how far a plant that is held at the target is taken to move about, in scales
+
+
+_PROMPT = Caution(np.inf, 0.05)
+# Velocities that are inferred from positions lag, and particles take that for noise. Stiff feedback then does well in
+# the model and shakes the plant, and so does feedback that tries to cancel dry friction.
+_LAGGING = Caution(2.0, 0.2)
 
 
 class Imagination:
@@ -30,8 +44,7 @@ class Imagination:
         self._observation_error = np.maximum(np.maximum(1.5 * errors, model.disturbance / 2), episodes[-1].noise)
 
         joints = len(channels.joints)
-        self.lagging = bool(trials) and bool((errors > episodes[-1].noise)[joints:].any())
-        """Whether velocities are inferred from positions. Their error is then a lag, which particles take for noise."""
+        self.caution = _LAGGING if trials and (errors > episodes[-1].noise)[joints:].any() else _PROMPT
         speeds = np.maximum(rms(states[:, joints:]), 0.1)
         # Relative to its speed, a slider is given as much room as an angle has in one radian.
         pace = speeds[channels.angles].mean() if len(channels.angles) else 1.0

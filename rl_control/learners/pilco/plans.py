@@ -17,7 +17,6 @@ _ON_THE_WAY, _ON_ARRIVAL = 0.05, 200.0  # weights on the distance from the targe
 _ARRIVED = 0.25  # a distance from the target, in scales
 _KEPT = 4  # plans that start from the last policy
 _TRACKING = 0.3, 0.003, 0.03, 2.0, 12.0  # weights on the distance from a path; the first suits most
-_MOST_WITH_LAG = 2.0  # stiffer feedback does well in the model, and shakes a plant whose estimates lag
 _SETTLING = 5.0  # s at the target, after which the gain there no longer changes
 
 
@@ -32,7 +31,7 @@ def planned_policies(
     stiff."""
     policies: list[tuple[Tracker, ...]] = []
     end = rest(world, rng)
-    weights = [weight for weight in _TRACKING if weight <= _MOST_WITH_LAG or not world.lagging]
+    weights = [weight for weight in _TRACKING if weight <= world.caution.stiffest]
     for shares in _ARRIVALS:
         arrivals = np.maximum(2, np.rint(world.task.settings.steps * np.linspace(*shares, count))).astype(int)
         paths = _optimised(world, _guesses(world, previous, arrivals, rng), arrivals, bounds, rng)

@@ -9,8 +9,7 @@ from rl_control.core.arrays import Array
 from rl_control.learners.pilco.imagination import Imagination
 
 _DRAWS = 32
-_WANDER = 0.05  # how far a plant that is held at the target moves about, in scales
-_WITH_LAG = 0.2  # more, so that feedback does not try to cancel dry friction by velocities that are late
+_LEEWAY = 0.05  # of an angle in a trim, against 1 for a command
 _SURE = 3.0  # posterior standard deviations, beyond which a trim is believed
 
 
@@ -28,9 +27,7 @@ def rest(world: Imagination, rng: np.random.Generator) -> Rest:
     The Jacobian is a mean over points nearby: at the very point, a trace of dry friction would pass for strong damping.
     """
     model, width = world.model, len(world.model.channels.inputs)
-    spread = (
-        (_WITH_LAG if world.lagging else _WANDER) * world.scales[:, None] * rng.standard_normal((model.size, _DRAWS))
-    )
+    spread = world.caution.wander * world.scales[:, None] * rng.standard_normal((model.size, _DRAWS))
     points = world.target[:, None] + np.hstack([spread, -spread])
     jacobian = ilqr.follow(model, points[None], np.zeros((1, width, 2 * _DRAWS))).jacobians.mean(axis=3, keepdims=True)
 
@@ -38,7 +35,7 @@ def rest(world: Imagination, rng: np.random.Generator) -> Rest:
     model.dynamics(1, _DRAWS, rng).step(0, drive, following := np.empty((model.size, _DRAWS), np.float32))
     # The least change that cancels each draw's drift. Inputs give way before angles do, and sliders stay.
     leeway = np.concatenate([np.zeros(model.channels.size), world.scales[model.channels.size :], np.ones(width)])
-    leeway[model.channels.angles] = _WANDER
+    leeway[model.channels.angles] = _LEEWAY
     restoring = (np.eye(model.size, len(leeway)) - jacobian[0, ..., 0]) * leeway / world.scales[:, None]
     drifts = (following - drive[: model.size]) / world.scales[:, None]
     trims = leeway[:, None] * np.linalg.lstsq(restoring, drifts, rcond=1e-3)[0]

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from rl_control.core.arrays import Array, rms
+from rl_control.core.arrays import Array
 from rl_control.core.channels import Channels
 from rl_control.models.harmonic import kernel
 
@@ -25,11 +25,6 @@ class Basis:
 
     channels: Channels
     scales: Array
-
-    @classmethod
-    def scaled_to(cls, channels: Channels, states: Array) -> "Basis":
-        # The floor keeps a joint that has hardly moved from having its noise magnified.
-        return cls(channels, np.concatenate([np.maximum(1.5 * rms(states), 0.5), channels.input_limits]))
 
     @cached_property
     def _lattice(self) -> dict[tuple[int, ...], tuple[int, int, int]]:

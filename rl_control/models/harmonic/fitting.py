@@ -14,12 +14,12 @@ from rl_control.core.arrays import Array, rms
 from rl_control.core.channels import Channels
 from rl_control.core.episode import Episode
 from rl_control.models import windows
-from rl_control.models.gp_base import step_disturbance
+from rl_control.models.gp_base import step_disturbance, typical_scales
 from rl_control.models.harmonic.basis import KINDS, Basis
 from rl_control.models.harmonic.model import MOST_SUBSTEPS, HarmonicModel
 from rl_control.models.harmonic.prior import Examples, Prior, posterior
-from rl_control.models.selection import MOST_LAG, likeliest_delay, most_distinct_first
-from rl_control.models.transition import Transition
+from rl_control.models.selection import likeliest_delay, most_distinct_first
+from rl_control.models.transition import MOST_LAG, Transition
 
 _BOOLE = np.array([7, 32, 12, 32, 7]) / 90  # the weights of five even nodes in a mean
 _NODES = np.linspace(0, 1, len(_BOOLE))[:, None, None]
@@ -36,7 +36,7 @@ class Fit:
         self.channels, self.dt, self._joints = channels, dt, len(channels.joints)
         self._pieces = windows.starts(windows.whole(episodes), 1, 1, _MOST_SAMPLES)
         self._ends, self._commands, _ = windows.cut(self._pieces, 1, MOST_LAG)
-        self._basis = Basis.scaled_to(channels, self._ends[0].T)
+        self._basis = Basis(channels, typical_scales(channels, self._ends[0].T))
         self.prior = Prior(self._basis)
 
         changes = (self._ends[1] - self._ends[0])[self._joints :] / dt

@@ -42,9 +42,8 @@ class Prior:
         joint, term = np.divmod(np.arange(self._joints * len(self.terms)), len(self.terms))
         self._typical, product, wave, orders = (part[self.terms[term]] for part in (typical, product, wave, orders))
         kind, (frequency, phase) = basis.kinds[product], np.divmod(wave, 2)
-        groups: list[
-            tuple[Any, ...]
-        ] = [  # the standard deviation of an effect, and what the terms that share it have in common
+        # The standard deviation of an effect, and what the terms that share it have in common.
+        groups: list[tuple[Any, ...]] = [
             (2.0, product),
             (2.0, joint, product),
             (2.0, kind, phase),

@@ -1,11 +1,7 @@
 """A plant's equations and their derivatives, traced once into tapes."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from rl_control.core import tape
 from rl_control.core.arrays import Array, pack
 from rl_control.core.errors import InputError
 from rl_control.core.interval_kernels import SIGN
@@ -41,6 +37,8 @@ def trace(plant: AffinePlant) -> tuple[Equations, list[str]]:
     """The tapes, and the names of the terms that are in a constraint."""
     import casadi
 
+    from rl_control.models.symbolic import blaming, recorded, stacked
+
     names = list(plant.unknowns())
     n, m = len(plant.states), len(plant.inputs)
     if not (0 < n <= MOST_STATES and 0 < m <= MOST_INPUTS and 0 < len(names) <= MOST_TERMS):
@@ -48,17 +46,12 @@ def trace(plant: AffinePlant) -> tuple[Equations, list[str]]:
     x, u, p, dx, dp = (casadi.SX.sym("z", size) for size in (n, m, len(names), n, len(names)))
     arguments = casadi.vertsplit(x), casadi.vertsplit(u), dict(zip(names, casadi.vertsplit(p), strict=True)), casadi
 
-    def column(values: Sequence[Any]) -> Any:
-        return casadi.vertcat(casadi.SX(0, 1), *values)
-
     def change(values: Any) -> Any:
         return casadi.jtimes(values, casadi.vertcat(x, p), casadi.vertcat(dx, dp)) if values.numel() else values
 
-    try:
-        field, sensed = column(plant.derivative(*arguments)), column(plant.sensed(*arguments))
+    with blaming("plant"):
+        field, sensed = stacked(plant.derivative(*arguments)), stacked(plant.sensed(*arguments))
         constraints, groups = plant.constraints(*arguments), plant.tracked(arguments[0], casadi)
-    except Exception as error:  # a user's plant can fail in any way
-        raise InputError(f"plant: its equations raise {error!r:.200}; call functions through `xp`") from None
     rows = casadi.vertcat(field, sensed)
     if field.numel() != n:
         raise InputError(f"plant: `derivative` must give {n} values, one for each state")
@@ -66,9 +59,9 @@ def trace(plant: AffinePlant) -> tuple[Equations, list[str]]:
         if casadi.depends_on(casadi.jacobian(values, symbols), symbols):
             raise InputError(f"plant: its equations must be linear in its {what}")
 
-    gains, relations = casadi.jacobian(field, u), column([row[1] for row in constraints])
+    gains, relations = casadi.jacobian(field, u), stacked([row[1] for row in constraints])
     steady = [value for low, value, high in constraints if low == high and not casadi.depends_on(value, u)]
-    tracked = column([value for _, values in groups.values() for value in values])
+    tracked = stacked([value for _, values in groups.values() for value in values])
     outputs = (
         field,
         gains,
@@ -78,11 +71,9 @@ def trace(plant: AffinePlant) -> tuple[Equations, list[str]]:
         casadi.horzcat(field, casadi.jacobian(field, casadi.vertcat(x, u, p))),
         casadi.horzcat(tracked, casadi.jacobian(tracked, x)),
         relations,
-        change(column([value for value in steady if casadi.depends_on(value, p)])),
+        change(stacked([value for value in steady if casadi.depends_on(value, p)])),
     )
-    tapes = [tape.record(casadi.vertcat(x, u, p, dx, dp), [output]) for output in outputs]
-    if not np.isfinite(np.vstack(tapes)).all():
-        raise InputError("plant: its equations hold a number that is not finite; call functions through `xp`")
+    tapes = recorded("plant", casadi.vertcat(x, u, p, dx, dp), outputs)
     if any(SIGN in tapes[Equations._fields.index(name)][:, 0] for name in ("field", "factors", "constraints")):
         raise InputError("plant: its equations use sign, whose jump no Taylor step can bound; use tanh")
     allowed = pack([row[0] for row in constraints], [row[2] for row in constraints])

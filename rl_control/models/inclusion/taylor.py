@@ -14,6 +14,7 @@ import numpy as np
 from rl_control.core import tape
 from rl_control.core.arrays import Array
 from rl_control.core.interval_kernels import EVERYTHING, add, is_empty, kernel, meet, mul, radius, scale, widen
+from rl_control.models.inclusion.actuation import MEAN, RANGE
 from rl_control.models.inclusion.bounds import Bounds, variations, variations_to
 from rl_control.models.inclusion.envelope import Window, arguments, constrain, envelope, shifted, through
 from rl_control.models.inclusion.equations import Equations
@@ -30,6 +31,14 @@ class Passage(NamedTuple):
 
 
 @kernel
+def _with_ripple(bounds: Bounds, terms: Array) -> Array:
+    rough = terms.copy()
+    for term in range(len(terms)):
+        rough[term] = widen(terms[term], bounds.ripples[term])
+    return rough
+
+
+@kernel
 def a_priori_enclosure(
     equations: Equations, bounds: Bounds, window: Window, box: Array, inputs: Array, time: float, h: float
 ) -> Passage:
@@ -38,10 +47,7 @@ def a_priori_enclosure(
     for attempt in range(_MOST_PADDINGS + 1):
         terms = envelope(bounds, window, guess, time, time + h)
         constrain(equations, guess.copy(), inputs, terms)
-        rough = terms.copy()
-        for term in range(len(terms)):
-            rough[term] = widen(terms[term], bounds.ripples[term])
-        speeds, inside = tape.enclose(equations.field, arguments(guess, inputs, rough)), True
+        speeds, inside = tape.enclose(equations.field, arguments(guess, inputs, _with_ripple(bounds, terms))), True
         for state in range(len(box)):
             speeds[state] = EVERYTHING if is_empty(speeds[state]) else speeds[state]
             travel = mul(complex(0, h), speeds[state])
@@ -110,34 +116,17 @@ def inclusion(equations: Equations, bounds: Bounds, window: Window, box: Array, 
 
 
 @kernel
-def _move(
-    equations: Equations,
-    bounds: Bounds,
-    window: Window,
-    box: Array,
-    passage: Passage,
-    drive: Array,
-    time: float,
-    h: float,
-) -> Array:
-    moves = inclusion(equations, bounds, window, box, drive[0], time)
-    rest = remainder(equations, bounds, passage, drive[1], h)
-    for state in range(len(box)):
-        mean = meet(add(moves[state], rest[state]), passage.speeds[state])
-        moves[state] = scale(passage.speeds[state] if is_empty(mean) else mean, h)
-    return moves
-
-
-@kernel
 def advance(
     equations: Equations, bounds: Bounds, window: Window, box: Array, drive: Array, time: float, h: float
 ) -> Array:
     """The box after `h` seconds. `drive` holds the inputs' mean over the step, and their range."""
-    passage = a_priori_enclosure(equations, bounds, window, box, drive[1], time, h)
-    after = _move(equations, bounds, window, box, passage, drive, time, h)
+    passage = a_priori_enclosure(equations, bounds, window, box, drive[RANGE], time, h)
+    after = inclusion(equations, bounds, window, box, drive[MEAN], time)
+    rest = remainder(equations, bounds, passage, drive[RANGE], h)
     for state in range(len(box)):
-        after[state] = add(box[state], after[state])
-    constrain(equations, after, drive[1], bounds.ranges.copy())
+        mean = meet(add(after[state], rest[state]), passage.speeds[state])
+        after[state] = add(box[state], scale(passage.speeds[state] if is_empty(mean) else mean, h))
+    constrain(equations, after, drive[RANGE], bounds.ranges.copy())
     return after
 
 
@@ -160,13 +149,10 @@ def affine_step(
     """
     n, m = len(box), len(limits)
     wide = a_priori_enclosure(equations, bounds, window, box, limits, time, h)
-    rough = wide.terms.copy()
-    for term in range(len(rough)):
-        rough[term] = widen(rough[term], bounds.ripples[term])
-    joined = arguments(wide.states, drive[1], rough)
+    joined = arguments(wide.states, drive[RANGE], _with_ripple(bounds, wide.terms))
     passage = Passage(wide.states, wide.terms, tape.enclose(equations.field, joined))
-    offset = inclusion(equations, bounds, window, box, drive[0], time)
-    rest = remainder(equations, bounds, passage, drive[1], h)
+    offset = inclusion(equations, bounds, window, box, drive[MEAN], time)
+    rest = remainder(equations, bounds, passage, drive[RANGE], h)
     for state in range(n):
         offset[state] = scale(add(offset[state], rest[state]), h)
 

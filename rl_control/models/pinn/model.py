@@ -102,10 +102,8 @@ class PinnDynamics:
         points[:, n : n + len(self._acting)] = self._acting @ drive
         with np.errstate(all="ignore"):  # a particle that is lost must stay finite, for the others' sake
             after = self._field.step(drive[:n].astype(float), points, self._dt)
-            out[:n], out[n:] = (
-                np.where((np.abs(after) < _FARTHEST).all(axis=0), after, drive[:n]),
-                self._remembered @ drive,
-            )
+            out[:n] = np.where((np.abs(after) < _FARTHEST).all(axis=0), after, drive[:n])
+            out[n:] = self._remembered @ drive
 
     def jacobians(self) -> Array:
         field, n, width = self._field, self._states, self._states + len(self._acting)
@@ -118,8 +116,6 @@ class PinnDynamics:
             learned = self._acting.T.astype(np.float32) @ total[:, :, n:]
         learned[:, :, :n] = total[:, :, :n]
         jacobians = np.empty((len(total), n + len(self._remembered), *learned.shape[2:]), np.float32)
-        jacobians[:, :n], jacobians[:, n:] = (
-            np.where(np.abs(learned) < _FARTHEST, learned, 0),
-            self._remembered[:, :, None],
-        )
+        jacobians[:, :n] = np.where(np.abs(learned) < _FARTHEST, learned, 0)
+        jacobians[:, n:] = self._remembered[:, :, None]
         return jacobians

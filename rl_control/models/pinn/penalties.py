@@ -25,16 +25,11 @@ class Penalties:
         self._box = np.quantile(data, [0.002, 0.998], axis=1)
         self._box += np.outer([-_MARGIN, _MARGIN], self._box[1] - self._box[0])
         self.active = bool(self._relations.names) and weights.trace.settings.constrained
-        self._points, self.weight, self._shifts = (
-            self._draw(weights.trace.settings.collocation),
-            0.0,
-            torch.zeros(()),
-        )
-        self._sizes = torch.ones(())
+        self._points, self.weight = self._draw(weights.trace.settings.collocation), 0.0
+        self._shifts, self._sizes = torch.zeros(()), torch.ones(())
+        self._by_outputs = slice(1, 1 + self._relations.calls * weights.trace.outputs)  # columns of a `_table`
         if self._relations.names:
-            slopes = self._table(weights.start, self._points)[0][
-                ..., 1 : 1 + self._relations.calls * weights.trace.outputs
-            ]
+            slopes = self._table(weights.start, self._points)[0][..., self._by_outputs]
             sizes = slopes.square().sum(dim=2).mean(dim=0).sqrt()
             self._sizes = torch.where(sizes > 0, sizes, 1.0)
         self._least, self._greatest = (torch.tensor(end) / self._sizes for end in self._relations[1:3])
@@ -57,25 +52,23 @@ class Penalties:
         return self._excess(table[..., 0] + self._shifts)
 
     def loss(self, vector: Tensor) -> float:
-        return (
-            self.weight * float(self._shifted(self._table(vector, self._points)[0]).square().sum()) / 2
-            if self.weight
-            else 0.0
-        )
+        if not self.weight:
+            return 0.0
+        return self.weight * float(self._shifted(self._table(vector, self._points)[0]).square().sum()) / 2
 
     def rows(self, vector: Tensor, dtype: torch.dtype) -> Iterator[tuple[Tensor, Tensor]]:
         if not self.weight:
             return
         (table, basis), weights, calls = self._table(vector, self._points), self._weights, self._relations.calls
-        excess, last = self._shifted(table), 1 + calls * weights.trace.outputs
+        excess = self._shifted(table)
         binding = (excess != 0) | (self._least == self._greatest)
         used, table = binding.any(dim=1), (table * self.weight**0.5).to(dtype)
         if used.any():
-            by_outputs = table[used, :, 1:last].unflatten(2, (calls, weights.trace.outputs)).mT
+            by_outputs = table[used, :, self._by_outputs].unflatten(2, (calls, weights.trace.outputs)).mT
             networks = weights.slopes(weights.field(vector), by_outputs, basis.permute(2, 0, 1)[used].to(dtype))
-            jacobian = torch.cat(
-                [table[used, :, last:], torch.zeros_like(table[used, :, :1]).repeat(1, 1, 2), *networks], 2
-            )
+            by_constants = table[used, :, self._by_outputs.stop :]
+            by_timing = table.new_zeros(*by_constants.shape[:2], 2)
+            jacobian = torch.cat([by_constants, by_timing, *networks], 2)
             yield (excess[binding] * self.weight**0.5).to(dtype), jacobian[binding[used]]
 
     def tighten(self, vector: Tensor, weight: float) -> None:

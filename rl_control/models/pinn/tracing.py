@@ -12,6 +12,7 @@ from rl_control.core.arrays import Array, rms
 from rl_control.core.errors import InputError
 from rl_control.models.pinn.field import Tapes
 from rl_control.models.pinn.structure import Network, Structure, Terms
+from rl_control.models.symbolic import recorded, stacked
 
 MOST_WEIGHTS = 6000
 
@@ -37,10 +38,6 @@ class Relations(NamedTuple):
     calls: int
     features: Array
     values: Array
-
-
-def _column(values: Sequence[Any]) -> Any:
-    return casadi.vertcat(casadi.SX(0, 1), *values)
 
 
 class Trace:
@@ -72,7 +69,7 @@ class Trace:
         return self._structure.networks(list(state), list(inputs), casadi)
 
     def _features(self, state: Sequence[Any], inputs: Sequence[Any]) -> Any:
-        raw = _column([value for network in self._networks(state, inputs).values() for value in (*network.inputs, 1)])
+        raw = stacked([value for network in self._networks(state, inputs).values() for value in (*network.inputs, 1)])
         return (raw - self.centres) / self.spreads if self.features else raw
 
     def values(self, parameters: Any, xp: Any = np) -> dict[str, Any]:
@@ -86,7 +83,7 @@ class Trace:
     def tapes(self, around: Array | None = None) -> Tapes:
         """With `around`, the field is linear in the constants about those parameters, and takes their change."""
         outputs, point, c = casadi.SX.sym("t", self.outputs), casadi.vertcat(self._x, self._u), self._c
-        field = _column(self._structure.field(*self._point, self._terms(outputs), casadi))
+        field = stacked(self._structure.field(*self._point, self._terms(outputs), casadi))
         if field.numel() != self._x.numel():
             raise InputError(f"model.knowledge: `field` must give {self._x.numel()} values, one for each state")
         everything = varied = casadi.vertcat(point, outputs, c)
@@ -96,10 +93,7 @@ class Trace:
             everything = casadi.vertcat(varied, change)
         features = self._features(*self._point)
         parts = features, casadi.jacobian(features, point), field, casadi.jacobian(field, varied)
-        tapes = Tapes._make(tape.record(everything, [part]) for part in parts)
-        if not np.isfinite(np.vstack(tapes)).all():
-            raise InputError("model: its equations hold a number that is not finite; call functions through `xp`")
-        return tapes
+        return Tapes._make(recorded("model", everything, parts))
 
     def relations(self) -> Relations:
         features, outputs = [], []
@@ -111,11 +105,8 @@ class Trace:
 
         constraints = self._structure.constraints(*self._point, terms_at, casadi)
         rows = [(name, low, value, high) for name, (low, values, high) in constraints.items() for value in values]
-        point, unknowns, values = (
-            casadi.vertcat(self._x, self._u),
-            _column([*outputs, self._c]),
-            _column([row[2] for row in rows]),
-        )
+        point, unknowns = casadi.vertcat(self._x, self._u), stacked([*outputs, self._c])
+        values = stacked([row[2] for row in rows])
         table = casadi.horzcat(values, casadi.jacobian(values, unknowns))
         least, greatest = (np.array([row[end] for row in rows], float) for end in (1, 3))
         tapes = tape.record(point, features), tape.record(casadi.vertcat(point, unknowns), [table])

@@ -9,6 +9,7 @@ from torch import Tensor
 from rl_control.core.arrays import Array
 from rl_control.models.pinn.field import Field, input_shares
 from rl_control.models.pinn.tracing import Trace
+from rl_control.models.transition import MOST_LAG, periods
 
 MOST_MEMORY = 30  # steps
 _TIMING_DOUBT = 4.0
@@ -19,8 +20,8 @@ class Weights:
 
     def __init__(self, trace: Trace, dt: float, timing: tuple[float, float], rng: np.random.Generator) -> None:
         self.trace, self.tapes, self.dt, self.guesses = trace, trace.tapes(), dt, np.array(timing)
-        self.longest_delay = min(trace.settings.max_delay, 10 * dt)
-        self.memory = min(math.ceil((self.longest_delay + 8 * timing[1]) / dt - 1e-9), MOST_MEMORY)
+        self.longest_delay = min(trace.settings.max_delay, MOST_LAG * dt)
+        self.memory = min(periods(self.longest_delay + 8 * timing[1], dt), MOST_MEMORY)
         self._inner = torch.zeros(trace.hidden, trace.features, dtype=torch.bool)
         self._outer = torch.zeros(trace.outputs, trace.hidden + trace.features, dtype=torch.bool)
         for features, hidden, outputs in trace.blocks.values():
@@ -65,11 +66,8 @@ class Weights:
         """
         (count, rows, _, calls), inner, outer = by_outputs.shape, [], []
         for features, hidden, outputs in self.trace.blocks.values():
-            pulls, units, inputs = (
-                by_outputs[:, :, outputs],
-                basis[..., hidden],
-                basis[..., self.trace.hidden :][..., features],
-            )
+            pulls, units = by_outputs[:, :, outputs], basis[..., hidden]
+            inputs = basis[..., self.trace.hidden :][..., features]
             by_inner = ((1 - units**2)[..., None] * inputs[:, :, None]).flatten(2)
             outer_weights = field.outer[outputs, hidden].to(basis.dtype).repeat_interleave(inputs.shape[2], dim=1)
             through = (by_inner[:, None] * outer_weights[:, None]).flatten(1, 2)
