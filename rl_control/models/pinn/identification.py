@@ -1,6 +1,5 @@
 """From episodes to a physics-informed model, with a posterior and bands that are calibrated on held-out blocks."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -19,6 +18,7 @@ from rl_control.models.pinn.structure import Structure
 from rl_control.models.pinn.tracing import Trace
 from rl_control.models.pinn.training import Problem, train
 from rl_control.models.pinn.weights import Weights
+from rl_control.models.transition import periods
 from rl_control.plants.base import Plant
 
 _SAMPLES = 4000
@@ -76,7 +76,7 @@ def _model(structure: Structure, problem: Problem, vector: Tensor, episodes: Seq
         "noise": np.zeros(states),
         "calibration": np.ones(states),
     }
-    memory = min(weights.memory, math.ceil((delay + 5 * lag) / dt - 1e-9))
+    memory = min(weights.memory, periods(delay + 5 * lag, dt))
     manifest: dict[str, Any] = {
         "dt": dt,
         "delay": delay,

@@ -114,17 +114,12 @@ class Predictions:
                 if index in ends:
                     pulls[-1][0, :, :n].unflatten(0, (marks, n))[ends.index(index)] = seeds[ends.index(index)]
                 pulls.append(field.times(pulls[-1], slopes[index : index + 1]))
-            by_input, by_outputs, by_constants = torch.cat(pulls[:0:-1]).tensor_split(
-                [n, width, width + len(field.outer)], 2
-            )[1:]
+            by_point = torch.cat(pulls[:0:-1])
+            _, by_input, by_outputs, by_constants = by_point.tensor_split([n, width, width + len(field.outer)], 2)
             by_input = by_input.unflatten(0, (steps, -1)).sum(1)
-            columns = (
-                by_constants.sum(0).permute(2, 0, 1),
-                torch.einsum("srib,tsib->brt", by_input, by_timing[..., part]),
-            )
-            networks = weights.slopes(
-                field, by_outputs.permute(3, 1, 2, 0).contiguous(), basis.permute(2, 0, 1).contiguous()
-            )
-            jacobian = torch.cat([*columns, *networks], 2)
+            by_delays = torch.einsum("srib,tsib->brt", by_input, by_timing[..., part])
+            by_outputs, basis = by_outputs.permute(3, 1, 2, 0).contiguous(), basis.permute(2, 0, 1).contiguous()
+            networks = weights.slopes(field, by_outputs, basis)
+            jacobian = torch.cat([by_constants.sum(0).permute(2, 0, 1), by_delays, *networks], 2)
             jacobian[~(jacobian.abs().amax(dim=(1, 2)) < 1e15)] = 0  # a window that diverged
             yield (roots[part] * errors[part]).flatten().to(dtype), jacobian.flatten(0, 1)
