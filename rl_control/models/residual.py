@@ -15,18 +15,21 @@ _PREFIX = "physics."
 
 
 class ResidualModel(Model):
-    """`gp` has learned the change of velocity that `physics` misses. The two have the same delay."""
+    """`gp` has learned the change of velocity that `physics` misses.
+
+    The two have the same delay. Where the plant's inputs also lag, only `physics` remembers the older ones.
+    """
 
     kind = "model/physics_gp"
 
     def __init__(self, physics: PinnModel, gp: GpModel) -> None:
         self.physics, self.gp, self.channels, self.dt, self.delay = physics, gp, gp.channels, gp.dt, gp.delay
-        if physics.size != gp.size:
+        if physics.size < gp.size:
             raise ValueError("its two parts have different delays")
 
     @property
     def size(self) -> int:
-        return self.gp.size
+        return self.physics.size
 
     @property
     def disturbance(self) -> Array:
@@ -71,15 +74,16 @@ class ResidualDynamics:
 
     def __init__(self, model: ResidualModel, steps: int, particles: int, rng: np.random.Generator | None) -> None:
         self._physics, self._gp = (part.dynamics(steps, particles, rng) for part in (model.physics, model.gp))
-        self._coasting, self._rest = (
-            model.gp.transition.carry.astype(np.float32),
-            np.empty((model.size, particles), np.float32),
-        )
+        self._coasting = model.gp.transition.carry.astype(np.float32)
+        self._rest = np.empty((model.gp.size, particles), np.float32)
+        self._seen = np.r_[: model.gp.size, model.size : model.size + len(model.channels.inputs)]  # the GP's drive
 
     def step(self, index: int, drive: Array, out: Array) -> None:
         self._physics.step(index, drive, out)
-        self._gp.step(index, drive, self._rest)
-        out += self._rest - self._coasting @ drive
+        self._gp.step(index, seen := drive[self._seen], self._rest)
+        out[: len(self._rest)] += self._rest - self._coasting @ seen
 
     def jacobians(self) -> Array:
-        return self._physics.jacobians() + self._gp.jacobians() - self._coasting[:, :, None]
+        jacobians, shared = self._physics.jacobians(), np.s_[:, : len(self._rest), self._seen]
+        jacobians[shared] = jacobians[shared] + self._gp.jacobians() - self._coasting[:, :, None]
+        return jacobians

@@ -30,6 +30,7 @@ def likeliest_delay(
     delay, (best, cost), longest = 0.0, tuned(0.0), min(longest, MOST_LAG * dt)
     for spacing, reach in ((longest / 10, 10), (longest / 80, 5)) if longest else ():
         grid = np.unique(np.clip(delay + spacing * np.arange(-reach, reach + 1), 0, longest).round(9))
+        grid = np.minimum(grid, longest)  # rounded up, it would need one more period than MOST_LAG
         costs = [surprise(value, best) for value in grid]
         if abs((candidate := float(grid[np.argmin(costs)])) - delay) > 1e-9:
             refit, lower = tuned(candidate)

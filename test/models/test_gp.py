@@ -138,6 +138,11 @@ def test_it_measures_the_delay(cartpole, explore, delay, kernel):
     assert fit(scenario, [episode for episode, _ in explore(scenario)]).delay == pytest.approx(delay, abs=0.004)
 
 
+def test_the_longest_delay_is_tried_at_a_rate_whose_period_is_no_round_number(cartpole, explore):
+    scenario = cartpole.changed({"task.dt": 1 / 150, "model.iterations": 3})
+    assert fit(scenario, [episode for episode, _ in explore(scenario, count=1)]).memory <= 10
+
+
 @pytest.mark.parametrize("case", ["duplicates", "constant input", "nothing moves", "one step", "no noise"])
 @pytest.mark.parametrize(("kernel", "points"), [("harmonic", 30), ("mechanical", 400), ("mechanical", 30)])
 def test_degenerate_data_give_finite_predictions(cartpole, explore, episodes, case, kernel, points):

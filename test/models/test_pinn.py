@@ -154,6 +154,19 @@ def test_the_gp_learns_what_its_physics_mean_misses():
     assert_jacobians_match_differences(loaded, 0.04)  # a sparse GP's draws carry more of float32's rounding
 
 
+class Sluggish(CartPole):
+    lag: float = 0.02
+
+
+def test_a_physics_mean_may_remember_more_inputs_than_its_gp():
+    settings = GpSettings(mean="physics", physics=PinnSettings(**QUICK | {"rounds": 0}), iterations=5)
+    both = GpFitter.of(Sluggish(), DT).fit(recorded(0, count=1, delay=1), settings)
+    loaded = model_from(Artifact.from_bytes(both.to_artifact().to_bytes()))
+    assert loaded.memory > both.gp.memory > 0
+    assert angle_error(loaded, delay=1) < 0.01
+    assert_jacobians_match_differences(loaded, 0.04)
+
+
 def assert_jacobians_match_differences(model, size=0.004):
     drive = np.random.default_rng(0).uniform(-1, 1, (model.size + 1, 3)).astype(np.float32)
     dynamics = model.dynamics(1, 3, np.random.default_rng(1))
