@@ -12,6 +12,7 @@ import rclpy.node
 from rclpy.signals import SignalHandlerOptions
 
 _SMALLER_THAN_A_SEGMENT = 256 * 1024  # bytes
+_PROFILE_VARIABLES = {2: "FASTRTPS_DEFAULT_PROFILES_FILE", 3: "FASTDDS_DEFAULT_PROFILES_FILE"}  # by Fast DDS's version
 
 
 def start(name: str, namespace: str) -> Any:
@@ -23,8 +24,8 @@ def start(name: str, namespace: str) -> Any:
     `ros2 topic echo` (https://github.com/eProsima/Fast-DDS/issues/6535). Under localhost discovery no setting turns
     that transport off. But it is left out if its segment cannot be created, and then UDP carries everything.
     """
-    os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(Path(__file__).with_name("fastdds.xml")))
     rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], signal_handler_options=SignalHandlerOptions.NO)
+    _choose_profile()
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     if not 0 <= limits[0] < _SMALLER_THAN_A_SEGMENT:
         resource.setrlimit(resource.RLIMIT_FSIZE, (_SMALLER_THAN_A_SEGMENT, limits[1]))
@@ -34,9 +35,19 @@ def start(name: str, namespace: str) -> Any:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
+def _choose_profile() -> None:
+    """Unless the user has. Fast DDS 3, from Kilted on, reads both variables and refuses the file of version 2.
+
+    The library's name tells them apart: rclpy has loaded it by now, and it reads the file for the first node.
+    """
+    version = 3 if b"/libfastdds" in Path("/proc/self/maps").read_bytes() else 2
+    if not any(map(os.environ.get, _PROFILE_VARIABLES.values())):
+        os.environ[_PROFILE_VARIABLES[version]] = str(Path(__file__).with_name(f"fastdds{version}.xml"))
+
+
 def tidy() -> None:
-    """Remove the one-byte stubs that `start` leaves of the segments that it refused."""
-    for path in Path("/dev/shm").glob("fastrtps_" + "[0-9a-f]" * 16):
+    """Remove the one-byte stubs that `start` leaves of the segments that it refused: fastrtps_ID, or fastdds_ID."""
+    for path in Path("/dev/shm").glob("fast[rd]*s_" + "[0-9a-f]" * 16):
         with suppress(OSError):
             status = path.stat()
             if status.st_size == 1 and status.st_uid == os.getuid() and time.time() - status.st_mtime > 60:

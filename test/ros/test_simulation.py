@@ -35,7 +35,10 @@ class TestAWholeRun:
         assert not any(map(alive, run.nodes.values()))
         assert run.summary["solved"]
         assert not run.with_torch
-        assert "Traceback" not in run.output
+
+    def test_neither_python_nor_the_middleware_complains(self, run):
+        ours = "run folder: ", "[rl_control.", "solved: ", "report: "
+        assert [line for line in run.output.splitlines() if not line.startswith(ours)] == []
 
     def test_it_gives_the_same_trials_as_train(self, run, trained):
         def files(folder):
@@ -203,6 +206,7 @@ def test_a_simulation_will_not_share_a_namespace_with_a_driver(lab):
     assert "may be a real robot" in run.output
 
 
+@pytest.mark.realtime
 def test_a_saved_policy_balances_in_real_time(lab, trained):
     from sensor_msgs.msg import JointState
 
