@@ -20,7 +20,6 @@ class Child:
         self.name, self._reason, self._heard = name, "", False
         self.lifeline, theirs = os.pipe()
         command = [sys.executable, "-m", "rl_control.ros.nodes", name, plan.to_json(), str(theirs)]
-
         self.process = subprocess.Popen(
             command + ["standby"] * standby, stdin=subprocess.PIPE, bufsize=0, pass_fds=[theirs], preexec_fn=os.setpgrp
         )
@@ -43,11 +42,8 @@ class Child:
         self.listen()
         if status is None:
             silence = time.monotonic() - max(self._last_heard, self._grace)
-            return (
-                f"it has not responded for {silence:.1f} s"
-                if silence > (patience if self._heard else _START_UP)
-                else None
-            )
+            stalled = silence > (patience if self._heard else _START_UP)
+            return f"it has not responded for {silence:.1f} s" if stalled else None
         if status < 0:
             return f"it was killed by {signal.Signals(-status).name}"
         return self._reason or (f"it exited with status {status}" if status else "")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rl_control.core.errors import RunError
 from rl_control.core.files import write_atomically
+from rl_control.experiment.run_folder import RunFolder
 from rl_control.ros.children import Child
 from rl_control.ros.graph import CONTROL_LOOP, LEARNERS
 from rl_control.ros.launch_plan import LaunchPlan
@@ -21,13 +22,13 @@ _TOO_SOON, _MOST_EARLY_DEATHS = 2.0, 5  # a node that dies this many times in a 
 class Launcher:
     def __init__(self, plan: LaunchPlan, guard_timeout: float, halting: float, say: Callable[[str], object]) -> None:
         """`halting` is the time, in seconds, that the guard gets to bring the plant to rest."""
-        self._halting = halting
-        self._plan, self._say, self._robot = plan, say, plan.mode == "robot"
+        self._plan, self._halting, self._say = plan, halting, say
+        self._folder, self._robot = RunFolder(Path(plan.folder)), plan.mode == "robot"
         self._children: dict[str, Child] = {}
         self._standby: Child | None = None
         self._early_deaths = 0
         self._patience = _ON_A_ROBOT | {"guard": max(guard_timeout, 0.2)} if self._robot else {}
-        self.interrupted = False
+        self._interrupted = False
 
     def run(self) -> None:
         """Returns when the run is over or the user stops it, and raises RunError if a node fails.
@@ -36,21 +37,21 @@ class Launcher:
         Signals stay caught afterwards, so that a second Ctrl-C cannot spoil the run folder's last writes.
         """
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP):
-            signal.signal(number, lambda *_: setattr(self, "interrupted", True))
+            signal.signal(number, lambda *_: setattr(self, "_interrupted", True))
         try:
             for name in self._plan.nodes:
                 self._children[name] = Child(name, self._plan)
             if self._robot and "guard" in self._children:
                 self._standby = Child("guard", self._plan, standby=True)
             self._save_ids()
-            while not self.interrupted and self._watch():
+            while not self._interrupted and self._watch():
                 pass
         finally:
             self._stop()
 
     def _save_ids(self) -> None:
         ids = {name: child.process.pid for name, child in self._children.items()}
-        write_atomically(Path(self._plan.folder) / "nodes.json", json.dumps(ids, indent=2).encode() + b"\n")
+        write_atomically(self._folder.path / "nodes.json", json.dumps(ids, indent=2).encode() + b"\n")
 
     def _watch(self) -> bool:
         """Wait for news, and return whether the run goes on."""
@@ -59,31 +60,28 @@ class Launcher:
             patience = self._patience.get(name, _PATIENCE)
             if name not in self._children or (reason := child.failure(patience)) is None:
                 continue
-            alone = "supervisor" not in self._plan.nodes
-            if not reason and (alone or (name == "supervisor" and self._concluded())):
+            if self._interrupted or (not reason and self._concluded(name)):
                 return False
-            if self.interrupted:
-                return False
-            reason = f"{name} failed: {reason or 'it was told to stop'}"
-            if not self._robot or alone or name not in (*CONTROL_LOOP, *LEARNERS):
-                if child.process.poll() is None:
-                    child.process.kill()
-                raise RunError(reason)
-            self._recover(child, reason)
+            child.process.kill()
+            self._recover(child, f"{name} failed: {reason or 'it was told to stop'}")
         if self._standby and self._standby.failure(_PATIENCE) is not None:
             self._count_death(self._standby, "the standby guard keeps failing")
             self._standby.reap(0)
             self._standby = Child("guard", self._plan, standby=True)
         return True
 
-    def _concluded(self) -> bool:
-        return bool(json.loads((Path(self._plan.folder) / "summary.json").read_bytes())["status"] != "running")
+    def _concluded(self, finished: str) -> bool:
+        """Whether this node's finishing is the end of the run. Learners on their own finish when the rig has."""
+        if "supervisor" not in self._plan.nodes:
+            return True
+        return finished == "supervisor" and self._folder.summary()["status"] != "running"
 
     def _recover(self, child: Child, reason: str) -> None:
-        """On a robot the guard keeps the rig safe, so the run can outlive these nodes."""
-        child.process.kill()
+        """On a robot the guard keeps the rig safe, so the run can outlive the control loop's nodes and the learners."""
+        if not (self._robot and "supervisor" in self._plan.nodes and child.name in (*CONTROL_LOOP, *LEARNERS)):
+            raise RunError(reason)
         if child.name in LEARNERS:
-            for name in LEARNERS:
+            for name in self._children.keys() & LEARNERS:  # a model-free learner is only one of them
                 self._children.pop(name).reap(0)
             self._say(
                 f"{reason}. The rig will wait: start the learners again with --part learners, or stop and --resume"

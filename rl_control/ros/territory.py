@@ -4,13 +4,14 @@ import os
 import re
 import socket
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from rl_control.core.errors import InputError
 
 _LOCAL_DISCOVERY, _DISCOVERY = 0.5, 3.5  # s to listen; a participant that missed our greeting announces itself every 3
-_TELLTALES = {"supervisor": "run", "model_learner": "model"}  # a topic that each part of a graph always has
+_TELLTALES = "supervisor", "policy_optimizer"  # the rig's part of a graph always has the one, the learners' the other
 
 
 def normalised(namespace: str) -> str:
@@ -45,22 +46,26 @@ def claim(namespace: str, nodes: Sequence[str], simulated: Sequence[str]) -> Ite
     if not domain.isdecimal() or int(domain) > 232:
         raise InputError(f"ROS_DOMAIN_ID must be a number from 0 to 232, not {domain!r}")
     taken = f"a graph is already running in {namespace} on ROS domain {domain}: stop it, or use another --namespace"
-    telltales = {topic: taken for node, topic in _TELLTALES.items() if node in nodes}
+    telltales = [node for node in _TELLTALES if node in nodes]
     with socket.socket(socket.AF_UNIX) as token:
         try:
-            token.bind(f"\0rl_control {int(domain)} {namespace} {next(iter(telltales))}")
+            token.bind(f"\0rl_control {int(domain)} {namespace} {telltales[0]}")
         except OSError:
             raise InputError(taken) from None
-        for sensor in simulated:
-            telltales[sensor] = (
-                f"something already publishes {namespace}/{sensor}, and may be a real robot: "
-                "give the simulation another --namespace"
-            )
-        _listen(namespace, telltales)
+        with _probe(namespace) as probe:
+            if any((node, namespace) in probe.get_node_names_and_namespaces() for node in telltales):
+                raise InputError(taken)
+            if sensor := next(filter(probe.count_publishers, simulated), None):
+                raise InputError(
+                    f"something already publishes {namespace}/{sensor}, and may be a real robot: "
+                    "give the simulation another --namespace"
+                )
         yield
 
 
-def _listen(namespace: str, telltales: Mapping[str, str]) -> None:
+@contextmanager
+def _probe(namespace: str) -> Iterator[Any]:
+    """A node that has had time to discover the others."""
     import rclpy
 
     from rl_control.ros import middleware
@@ -70,9 +75,7 @@ def _listen(namespace: str, telltales: Mapping[str, str]) -> None:
     probe = middleware.start("probe", namespace)
     try:
         time.sleep(_LOCAL_DISCOVERY if local else _DISCOVERY)
-        for topic, message in telltales.items():
-            if probe.count_publishers(topic):
-                raise InputError(message)
+        yield probe
     finally:
         probe.destroy_node()
         rclpy.shutdown()

@@ -1,7 +1,10 @@
 """Model-free learners over topics."""
 
+import signal
+
 import numpy as np
 import psutil
+import pytest
 
 from benchmarks.harness import wait_for
 from rl_control.experiment.run_folder import RunFolder
@@ -9,6 +12,7 @@ from rl_control.experiment.run_folder import RunFolder
 QUICK = "--set=experiment.confirmations=8"
 
 
+@pytest.mark.realtime
 def test_dqn_learns_across_a_stop_and_deploys_without_torch(lab):
     from sensor_msgs.msg import JointState
 
@@ -29,6 +33,26 @@ def test_dqn_learns_across_a_stop_and_deploys_without_torch(lab):
     maps = [row.path for pid in deployed.nodes.values() for row in psutil.Process(pid).memory_maps()]
     assert not any("libtorch" in path for path in maps)
     assert deployed.stop() == 0
+
+
+def test_on_a_robot_a_lone_learner_is_lost_and_started_again(lab):
+    import rclpy
+
+    arguments = "cartpole_dqn", "--robot", "--set=experiment.record=false"
+    run = lab.run(*arguments)
+    run.wait_for_text("waiting for guard/arm")
+    run.signal_node("policy_optimizer", signal.SIGKILL)
+    run.wait_for_text("The rig will wait")
+
+    elsewhere = rclpy.create_node("policy_optimizer", namespace="/rl_control", context=lab.node.context)
+    refused = lab.run(*arguments, "--part=learners")
+    assert (refused.process.wait(60), "already running" in refused.output) == (2, True)
+    elsewhere.destroy_node()
+
+    learners = lab.run(*arguments, "--part=learners")
+    learners.wait_for_text("the learners are waiting")
+    assert list(learners.nodes) == ["policy_optimizer"]
+    assert (learners.stop(), run.stop()) == (0, 0)
 
 
 def test_ppo_and_ddpg_give_the_same_trials_as_train(lab, cli):
