@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 CONSTRAINTS := constraints.txt
 TESTS :=
+WORKERS := 2
 BIN := $(VENV)/bin
 
 # With ROS 2 sourced, use its rclpy. Otherwise take the wheels, where they exist.
@@ -28,7 +29,7 @@ demo: venv
 	fi
 
 test: venv
-	$(BIN)/python -m pytest $(TESTS)
+	$(BIN)/python -m pytest -n $(WORKERS) $(TESTS)
 
 lint: venv
 	$(BIN)/ruff check .

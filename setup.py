@@ -84,7 +84,7 @@ setup(
             "psutil>=5.9",
             "pytest>=8",
             "pytest-timeout>=2.3",
-            "pytest-xdist>=3.5",
+            "pytest-xdist>=3.8",
             "rotorpy>=3,<4",
             "setuptools>=70.1",  # builds a wheel with no other package
         ],

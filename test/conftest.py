@@ -7,6 +7,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
+
+# Before NumPy loads. As in `rl-control`, idle pools of threads would only take time from the other worker.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 from benchmarks.common import explored
 from rl_control.core.channels import Channels, Input, Joint
@@ -16,7 +20,7 @@ from rl_control.plants.base import Plant
 from rl_control.plants.cartpole import CartPole
 
 ROOT = Path(__file__).resolve().parents[1]
-WHEELS_EXIST = sys.platform == "linux" and platform.machine() == "x86_64"
+WHEELS_EXIST = sys.platform == "linux" and platform.machine() == "x86_64" and sys.version_info < (3, 14)
 
 
 class Pendulum(Plant):
@@ -46,12 +50,44 @@ class DrivenCartPole(CartPole):
         return cart, pole + 20 * effort[1]
 
 
-def pytest_collection_modifyitems(items):
+def _needs_ros(item):
+    return "lab" in item.fixturenames or "shared_lab" in item.fixturenames
+
+
+def _is_realtime(item):
+    return item.get_closest_marker("realtime") is not None
+
+
+def _is_worker(config):
+    return hasattr(config, "workerinput")
+
+
+def _share_out(items):
+    """One worker takes the real-time tests, first and one at a time. Beside them run the tests that start no graph, a
+    file at a time, so that its fixtures are made once. The other graphs come last, in pieces that keep all busy."""
+    items.sort(key=lambda item: (not _is_realtime(item), _needs_ros(item)))
+    for item in items:
+        if _is_realtime(item):
+            item.add_marker(pytest.mark.xdist_group("realtime"))
+        elif item.cls or not _needs_ros(item):
+            item.add_marker(pytest.mark.xdist_group(item.parent.name))
+
+
+@pytest.hookimpl(tryfirst=True)  # before pytest-xdist reads the groups
+def pytest_collection_modifyitems(config, items):
     """Where the wheels exist, a missing rclpy is a failure and not a reason to skip."""
     if not WHEELS_EXIST and not find_spec("rclpy"):
-        for item in items:
-            if "lab" in item.fixturenames or "shared_lab" in item.fixturenames:
-                item.add_marker(pytest.mark.skip(reason="ROS 2 is not installed, and has no wheels for this machine"))
+        for item in filter(_needs_ros, items):
+            item.add_marker(pytest.mark.skip(reason="ROS 2 is not installed, and has no wheels for this machine"))
+    if _is_worker(config):
+        _share_out(items)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Other tests give way to the real-time ones. A worker cannot take its priority back, but those came first."""
+    if _is_worker(item.config) and not _is_realtime(item):
+        os.nice(max(0, 10 - os.nice(0)))
 
 
 @pytest.fixture(scope="session")
@@ -99,29 +135,39 @@ def explore():
     return lambda scenario, count=3, steps=40: explored(scenario, count, steps, purpose="test")
 
 
-def _train(cli, folder, scenario):
-    result = cli("train", scenario, "--seed", 3, "--out", folder, "--set", "experiment.confirmations=2")
-    assert result.returncode == 0, result.stdout + result.stderr
-    return RunFolder(folder)
+@pytest.fixture(scope="session")
+def train_once(cli, pytestconfig, tmp_path_factory):
+    """A run folder that all workers share, so tests must not change it. The first worker to ask trains it."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if _is_worker(pytestconfig) else own
+
+    def train(scenario, *arguments):
+        folder = shared / f"trained-{scenario}"
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.exists():
+                draft = tmp_path_factory.mktemp("training")
+                result = cli("train", scenario, *arguments, "--out", draft)
+                assert result.returncode == 0, result.stdout + result.stderr
+                draft.rename(folder)
+        return RunFolder(folder)
+
+    return train
 
 
 @pytest.fixture(scope="session")
-def trained(cli, tmp_path_factory):
-    return _train(cli, tmp_path_factory.mktemp("trained"), "cartpole")
+def trained(train_once):
+    return train_once("cartpole", "--seed=3", "--set=experiment.confirmations=2")
 
 
 @pytest.fixture(scope="session")
-def rig_policy(cli, tmp_path_factory):
-    return _train(cli, tmp_path_factory.mktemp("rehearsal"), "cartpole_rig").policy
+def rig_policy(train_once):
+    return train_once("cartpole_rig", "--seed=3", "--set=experiment.confirmations=2").policy
 
 
 @pytest.fixture(scope="session")
-def flown(cli, tmp_path_factory):
+def flown(train_once):
     """A short damaged flight. Its params.yaml is the scenario."""
-    folder = tmp_path_factory.mktemp("flown")
-    result = cli("train", "quadrotor_damage", "--out", folder, "--set=task.duration=1.5", "--set=sim.fault.time=0.4")
-    assert result.returncode == 0, result.stdout + result.stderr
-    return RunFolder(folder)
+    return train_once("quadrotor_damage", "--set=task.duration=1.5", "--set=sim.fault.time=0.4")
 
 
 @pytest.fixture

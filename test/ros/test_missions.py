@@ -59,6 +59,7 @@ def test_a_setpoint_and_live_settings_steer_it_and_disarming_lands_it(lab):
     assert RunFolder(run.folder).scenario().learner.relaxation == "pessimistic"
 
 
+@pytest.mark.realtime
 def test_behind_mavros_it_streams_before_offboard_and_falls_silent_without_odometry(lab):
     from geometry_msgs.msg import Vector3Stamped
     from rclpy.qos import qos_profile_sensor_data
@@ -89,6 +90,7 @@ def test_behind_mavros_it_streams_before_offboard_and_falls_silent_without_odome
     assert run.summary["faults"][0]["fault"].endswith("the state is stale")
 
 
+@pytest.mark.realtime
 @pytest.mark.parametrize("victim", ["interval_mpc", "state_estimator", "guard", "launcher"])
 def test_a_vehicle_in_the_air_is_landed_whatever_is_lost(lab, victim):
     from std_msgs.msg import Float64MultiArray

@@ -16,6 +16,8 @@ from rl_control.core.artifacts import Artifact
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.recordings.bag_writer import seal
 
+pytestmark = pytest.mark.realtime
+
 # A busy test machine may stall any process, so these tests allow more time than the default. Benchmarks time it.
 PATIENT = "--set=guard.timeout=8"
 ENDLESS = "--set=plant.track_length=.inf"  # with nothing to brake for, the safe input is exactly zero

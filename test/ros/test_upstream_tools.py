@@ -40,6 +40,7 @@ def test_a_bad_scenario_fails_the_launch(launch):
     assert "did you mean 'task.horizon'" in run.output
 
 
+@pytest.mark.realtime
 def test_robot_launch_deploys_once_armed_and_ctrl_c_ends_safe(lab, launch, rig_policy):
     from std_msgs.msg import Float64MultiArray
 
