@@ -2,12 +2,12 @@
 
 import tempfile
 from argparse import ArgumentParser, Namespace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rl_control.cli.common import chosen_scenario, conduct, experiment_arguments, say
+from rl_control.cli.common import chosen_scenario, conduct, experiment_arguments, opened, say
 from rl_control.core.errors import InputError
+from rl_control.core.extras import require
 
 if TYPE_CHECKING:
     from rl_control.experiment.scenario import Scenario
@@ -49,12 +49,9 @@ def execute(options: Namespace) -> int:
             say("this scenario gives no joint a limit, so the guard will never brake")
     elif options.policy or options.part != "all":
         raise InputError("interval MPC learns as it controls, in one node: leave out --policy and --part")
-    if not find_spec("rclpy"):
-        raise InputError(
-            "`run` needs ROS 2, and rclpy is missing: source a ROS 2 installation or, on x86-64 Linux, "
-            "`pip install '.[ros]'` in the checkout. `rl-control train` runs the same experiment without ROS"
-        )
+    require("ros")
 
+    from rl_control.experiment.procedures import begin
     from rl_control.experiment.run_folder import RunFolder
     from rl_control.ros import graph, territory
     from rl_control.ros.launch_plan import LaunchPlan
@@ -63,6 +60,9 @@ def execute(options: Namespace) -> int:
     namespace, nodes = territory.normalised(options.namespace), graph.nodes(scenario, mode, bool(policy))
     if options.part != "all":
         nodes = [name for name in nodes if (name in graph.LEARNERS) == (options.part == "learners")]
+
+    def new() -> RunFolder:
+        return RunFolder.create(options.out, scenario, mode) if policy else begin(options.out, scenario, mode, say)
 
     def launch(folder: RunFolder) -> None:
         if policy:
@@ -74,7 +74,8 @@ def execute(options: Namespace) -> int:
     territory.prepare_environment(local=mode != "robot" and not scenario.sim.network)
     with territory.claim(namespace, nodes, simulated=() if mode == "robot" else graph.sensors(scenario)):
         if options.part != "learners":
-            return conduct(options, scenario, mode, launch)
+            with opened(options, scenario, new) as folder:
+                return conduct(folder, lambda: launch(folder))
         with tempfile.TemporaryDirectory() as scratch:  # the rig's computer keeps the run folder
             say(f"the learners are waiting for trials in {namespace}")
             launch(RunFolder.create(options.out or Path(scratch), scenario, mode))
@@ -82,12 +83,13 @@ def execute(options: Namespace) -> int:
 
 
 def _deployable(path: Path, scenario: "Scenario") -> bytes:
-    from rl_control.control.loading import policy_from
+    from rl_control.control.loading import READERS
     from rl_control.core.artifacts import Artifact, load
+    from rl_control.learners.base import Proposal
 
     def checked(artifact: Artifact) -> bytes:
-        scenario.check_policy(policy_from(artifact))
+        scenario.check_policy(Proposal.from_artifact(artifact).policy)
         scenario.check_identity(artifact.manifest.get("plant", scenario.identity()))
         return artifact.to_bytes()
 
-    return load(path, checked)
+    return load(path, dict.fromkeys(READERS, checked))

@@ -12,6 +12,10 @@ from rl_control.core.settings import Declaration, Settings, declarations, keys, 
 C = TypeVar("C", bound="Configuration")
 
 
+class _Clock(Settings):
+    use_sim_time: bool
+
+
 @dataclass(frozen=True)
 class Configuration(ABC):
     TYPES: ClassVar[dict[str, tuple[type, dict[str, str]]]]
@@ -19,6 +23,8 @@ class Configuration(ABC):
     PLAIN: ClassVar[tuple[str, ...]]
     TRUTHS: ClassVar[dict[str, tuple[str, str]]]
     """For each group under `sim` that restates a section: the field that holds it, and that section."""
+    STAND_INS: ClassVar[tuple[str, ...]] = ()
+    """Those of the groups that may have a `type` of their own."""
 
     name: str
     types: dict[str, str]
@@ -68,33 +74,21 @@ class Configuration(ABC):
     @staticmethod
     def plant_of(kinds: Mapping[str, Any], values: Mapping[str, Any]) -> Any:
         """Some keys come from the plant's own names, so it is read first."""
-        valid = set(keys(kinds["plant"], "plant"))
-        own = {key: value for key, value in values.items() if key in valid}
+        own = {key: values[key] for key in keys(kinds["plant"], "plant") if key in values}
         return validated(kinds["plant"], nest(own).get("plant", {}), "plant")
 
     @classmethod
     def validate(cls: type[C], name: str, values: Mapping[str, Any], kinds: Mapping[str, type[Settings]]) -> C:
         types = {section: cls.chosen(section, values) for section in cls.TYPES}
-        truths = {}
-        for group, (_, section) in cls.TRUTHS.items():
-            truths[f"sim.{group}"] = kinds[section]
-            if section in types and (other := values.get(f"sim.{group}.type", types[section])) != types[section]:
-                types[f"sim.{group}"] = other
-                truths[f"sim.{group}"] = resolve(f"sim.{group}.type", other, *cls.TYPES[section])
-        named = [f"{section}.type" for section in (*types, "sim.plant")]
-        values = {key: value for key, value in values.items() if key not in named}
-        if not isinstance(use_sim_time := values.pop("use_sim_time", False), bool):
-            raise InputError("use_sim_time: Input should be true or false")
-        groups = {**kinds, **truths}
-        valid = dict.fromkeys(key for section, kind in groups.items() for key in keys(kind, section))
-        for key in [key for key in values if key not in valid]:
-            members = [member for member in valid if member.startswith(f"{key}.")]
-            if not members:
-                raise InputError(f"unknown setting {key!r:.80}; did you mean {nearest(key, [*valid, *named])!r}?")
-            if values.pop(key) is not None:  # an empty group is what commenting out its lines leaves
-                raise InputError(f"{key} is a group of settings, such as {members[0]}; it takes no value itself")
+        named = [f"{section}.type" for section in (*types, *(f"sim.{group}" for group in cls.STAND_INS))]
+        truths = {f"sim.{group}": kinds[section] for group, (_, section) in cls.TRUTHS.items()}
+        for group in cls.STAND_INS:
+            section = cls.TRUTHS[group][1]
+            if (other := values.get(key := f"sim.{group}.type", types[section])) != types[section]:
+                types[f"sim.{group}"], truths[f"sim.{group}"] = other, resolve(key, other, *cls.TYPES[section])
 
-        tree = nest(values)
+        use_sim_time = validated(_Clock, {"use_sim_time": values.get("use_sim_time", False)}, "").use_sim_time
+        tree = _tree(values, {**kinds, **truths}, [*named, "use_sim_time"])
         restated = {group: tree.get("sim", {}).pop(group, {}) for group in cls.TRUTHS}
         fields = {section: validated(kind, tree.get(section, {}), section) for section, kind in kinds.items()}
         for group, (field, section) in cls.TRUTHS.items():
@@ -102,3 +96,19 @@ class Configuration(ABC):
             believed = {key: value for key, value in tree.get(section, {}).items() if key in kind.model_fields}
             fields[field] = validated(kind, believed | restated[group], f"sim.{group}")
         return cls(name, types, use_sim_time, **fields)
+
+
+def _tree(values: Mapping[str, Any], groups: Mapping[str, type[Settings]], others: list[str]) -> dict[str, Any]:
+    """The settings of `groups`, nested. Any key beside those and `others` is refused."""
+    valid = dict.fromkeys(key for section, kind in groups.items() for key in keys(kind, section))
+    for key, value in values.items():
+        if key in valid or key in others:
+            continue
+        if not (members := [member for member in valid if member.startswith(f"{key}.")]):
+            raise InputError(f"unknown setting {key!r:.80}; did you mean {nearest(key, [*valid, *others])!r}?")
+        if value is not None:  # an empty group is what commenting out its lines leaves
+            raise InputError(
+                f"{key} is a group of settings, such as {members[0]}, and takes no value itself "
+                f"(got {value!r:.80}); write each as `key: value`, with a colon and then a space"
+            )
+    return nest({key: value for key, value in values.items() if key in valid and key not in others})

@@ -13,16 +13,18 @@ from PIL import Image
 
 from rl_control.core.arrays import Array
 from rl_control.core.errors import InputError
+from rl_control.core.extras import advice
 from rl_control.experiment.env_history import WINDOW, History, Play
 from rl_control.experiment.env_scenario import EnvScenario, period
 from rl_control.experiment.run_folder import RunFolder
-from rl_control.report.plots import BLUE, GREEN, GREY, ORANGE, svg
+from rl_control.report.plots import BLUE, GREEN, GREY, ORANGE, legend_above, svg
+from rl_control.report.rendering import Contents
 
 _FRAMES, _WIDTH, _FRAME_TIME = 80, 300, 0.1  # at most, in an animation; pixels; and s
 _DOTS, _TRACES = 1500, 4  # episodes and observed values that are plotted, at most
 
 
-def contents(folder: RunFolder, scenario: EnvScenario) -> tuple[dict[str, bytes | None], dict[str, Any]]:
+def contents(folder: RunFolder, scenario: EnvScenario) -> Contents:
     history = History.read(folder.history)
     if not history.episodes:
         return {}, {"clips": []}
@@ -40,7 +42,7 @@ def contents(folder: RunFolder, scenario: EnvScenario) -> tuple[dict[str, bytes 
             os.environ.setdefault(name, "dummy")
         with suppress(Exception), closing(scenario.make_env(render_mode="rgb_array")) as env:  # it may need a display
             clips = [{"title": title, "image": _animation(env, play)} for title, play in plays.items()]
-    return figures, {"clips": clips}
+    return figures, {"clips": clips, "advice": advice("render") if drawable else ""}
 
 
 def _chosen(history: History) -> dict[str, Play]:
@@ -67,7 +69,7 @@ def _returns(history: History, threshold: float | None) -> bytes:
     if threshold is not None:
         axes.axhline(threshold, color=GREY, linestyle="--", linewidth=1, label="threshold")
     axes.set(xlabel="steps of experience", ylabel="return")
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
+    legend_above(axes)
     return svg(figure)
 
 
