@@ -36,22 +36,16 @@ def test_dqn_learns_across_a_stop_and_deploys_without_torch(lab):
 
 
 def test_on_a_robot_a_lone_learner_is_lost_and_started_again(lab):
-    import rclpy
-
     arguments = "cartpole_dqn", "--robot", "--set=experiment.record=false"
     run = lab.run(*arguments)
     run.wait_for_text("waiting for guard/arm")
     run.signal_node("policy_optimizer", signal.SIGKILL)
     run.wait_for_text("The rig will wait")
-
-    elsewhere = rclpy.create_node("policy_optimizer", namespace="/rl_control", context=lab.node.context)
-    refused = lab.run(*arguments, "--part=learners")
-    assert (refused.process.wait(60), "already running" in refused.output) == (2, True)
-    elsewhere.destroy_node()
-
     learners = lab.run(*arguments, "--part=learners")
     learners.wait_for_text("the learners are waiting")
     assert list(learners.nodes) == ["policy_optimizer"]
+    second = lab.run(*arguments, "--part=learners")
+    assert (second.process.wait(60), "already running" in second.output) == (2, True)
     assert (learners.stop(), run.stop()) == (0, 0)
 
 

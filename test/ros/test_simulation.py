@@ -2,6 +2,7 @@
 
 import json
 import signal
+import sys
 import time
 
 import numpy as np
@@ -195,6 +196,20 @@ def test_nodes_do_not_outlive_a_killed_launcher(lab):
     run.wait_for_text("trial 1 ")
     run.stop(signal.SIGKILL)
     wait_for(lambda: not any(map(alive, run.nodes.values())), 20)
+
+
+def test_a_graph_that_only_discovery_can_see_is_refused(lab):
+    """As one on another computer would be, so the probe listens as long as it does on a network."""
+    import rclpy
+
+    script = (
+        "from rl_control.ros import territory\n"
+        "territory._LOCAL_DISCOVERY = territory._DISCOVERY\n"
+        "with territory.claim('/rl_control', ['supervisor', 'policy_optimizer'], ()): pass"
+    )
+    lab.callback(rclpy.create_node("policy_optimizer", namespace="/rl_control", context=lab.node.context).destroy_node)
+    claim = lab.start([sys.executable, "-c", script])
+    assert (claim.process.wait(60), "a graph is already running" in claim.output) == (1, True)
 
 
 def test_a_simulation_will_not_share_a_namespace_with_a_driver(lab):
