@@ -11,6 +11,7 @@ from rl_control.experiment.run_folder import RunFolder
 
 PATIENT = "--set=guard.timeout=60"  # a busy test machine may stall any process
 MPC = "/rl_control/interval_mpc"
+pytestmark = pytest.mark.usefixtures("flown")  # which compiles the kernels, while no vehicle is waiting
 
 
 def position(message):
