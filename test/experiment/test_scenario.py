@@ -134,6 +134,10 @@ def test_the_truth_defaults_to_the_belief_and_never_flows_back(load):
         (HEAD + "    {plant.type: quadrotor, sim.plant.type: unicycle}", "unknown setting 'sim.plant.type'"),
         (HEAD + "    {env.id: CartPole-v1, sim.plant.type: cartpole}", "unknown setting 'sim.plant.type'"),
         (HEAD + "    {grid.map: [SG], sim.plant.type: cartpole}", "unknown setting 'sim.plant.type'"),
+        (
+            HEAD + "    {plant.type: unicycle, learner: {samples: 3, sample_lower: [0, 2], sample_upper: [1, 1]}}",
+            "learner: no entry of sample_lower may be above",
+        ),
         (HEAD + "    task: {dt: -1}", "task.dt: Input should be greater than"),
         (HEAD + "    task: {dt: true}", "task.dt: Input should be a number"),
         (HEAD + "    task: {dt: .nan}", "task.dt: Input should be a finite number"),

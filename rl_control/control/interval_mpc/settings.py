@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import model_validator
+
 from rl_control.core.settings import Settings, setting
 
 Relaxation = Literal["blend", "optimistic", "pessimistic"]
@@ -27,3 +29,9 @@ class MpcSettings(Settings):
     sample_lower: tuple[float, ...] = setting((), "Their least values; left out, a tenth of the way from rest")
     sample_upper: tuple[float, ...] = setting((), "Their greatest values; left out, a tenth of the way from rest")
     tube_steps: int = setting(10, "Steps that a published tube covers", ge=1, le=100)
+
+    @model_validator(mode="after")
+    def _samples_have_a_range(self) -> "MpcSettings":
+        if self.samples and any(low > high for low, high in zip(self.sample_lower, self.sample_upper, strict=False)):
+            raise ValueError("no entry of sample_lower may be above that of sample_upper")
+        return self
