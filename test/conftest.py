@@ -11,6 +11,8 @@ from filelock import FileLock
 
 # Before NumPy loads. As in `rl-control`, idle pools of threads would only take time from the other worker.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+# Containers often set this, and then each of the tests' hundreds of processes would compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 from benchmarks.common import explored
 from rl_control.core.channels import Channels, Input, Joint
