@@ -131,13 +131,13 @@ def test_threads_do_not_change_the_policy(trained):
     assert updates[0].data == updates[1].data
 
 
-def test_the_horizon_and_the_cost_width_change_what_is_learned(trained):
+def test_the_horizon_and_the_cost_width_change_what_is_learned(trained, tmp_path):
     episodes, states = [row.episode for row in trained.trials()], trained.trials()[-1].episode.states[:20]
 
     def commands(**changes):
         scenario = trained.scenario({"learner.iterations": 60} | {f"task.{k}": v for k, v in changes.items()})
         update = PolicyStage(scenario, 0.05).update(episodes, trained.model.read_bytes(), scenario)
-        (path := trained.path.parent / "variant").write_bytes(update.data)
+        (path := tmp_path / "variant").write_bytes(update.data)
         return np.array(list(map(rl_control.load_policy(path).act, states)))
 
     usual = commands()
