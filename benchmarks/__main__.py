@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-ALL = "learning", "gradient", "moments", "whole_run", "rig_learning", "latency", "faults", "remote_learners"
+ALL = "timing", "learning", "gradient", "moments", "whole_run", "rig_learning", "latency", "faults", "remote_learners"
 ALL += "endurance", "quadrotor", "soundness", "reference_tubes", "scarce_data", "other_vehicle", "mpc_speed", "reading"
 ALL += "real_data", "knowledge", "hopper", "model_choices", "fit_speed"
 ALL += "model_free", "gridworld", "study"
