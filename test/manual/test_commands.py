@@ -54,7 +54,7 @@ def write_bag(folder, scenario, episode):
             "/effort_controller/commands", "std_msgs/msg/Float64MultiArray", typestore=store
         )
         for step, (state, effort) in enumerate(zip(episode.states, episode.inputs, strict=False)):
-            stamp, read = 10**18 + step * round(episode.dt * 1e9), state * np.tile(robot.signs, 2)
+            stamp, read = 10**18 + step * round(scenario.task.dt * 1e9), state * np.tile(robot.signs, 2)
             header = make("std_msgs/Header", make("builtin_interfaces/Time", *divmod(stamp, 10**9)), "")
             reading = make("sensor_msgs/JointState", header, list(robot.joints), read[:joints], read[joints:], read[:0])
             command = make("std_msgs/Float64MultiArray", make("std_msgs/MultiArrayLayout", [], 0), effort)
