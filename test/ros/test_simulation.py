@@ -2,6 +2,7 @@
 
 import json
 import signal
+import sys
 import time
 
 import numpy as np
@@ -35,7 +36,10 @@ class TestAWholeRun:
         assert not any(map(alive, run.nodes.values()))
         assert run.summary["solved"]
         assert not run.with_torch
-        assert "Traceback" not in run.output
+
+    def test_neither_python_nor_the_middleware_complains(self, run):
+        ours = "run folder: ", "[rl_control.", "solved: ", "report: "
+        assert [line for line in run.output.splitlines() if not line.startswith(ours)] == []
 
     def test_it_gives_the_same_trials_as_train(self, run, trained):
         def files(folder):
@@ -194,6 +198,20 @@ def test_nodes_do_not_outlive_a_killed_launcher(lab):
     wait_for(lambda: not any(map(alive, run.nodes.values())), 20)
 
 
+def test_a_graph_that_only_discovery_can_see_is_refused(lab):
+    """As one on another computer would be, so the probe listens as long as it does on a network."""
+    import rclpy
+
+    script = (
+        "from rl_control.ros import territory\n"
+        "territory._LOCAL_DISCOVERY = territory._DISCOVERY\n"
+        "with territory.claim('/rl_control', ['supervisor', 'policy_optimizer'], ()): pass"
+    )
+    lab.callback(rclpy.create_node("policy_optimizer", namespace="/rl_control", context=lab.node.context).destroy_node)
+    claim = lab.start([sys.executable, "-c", script])
+    assert (claim.process.wait(60), "a graph is already running" in claim.output) == (1, True)
+
+
 def test_a_simulation_will_not_share_a_namespace_with_a_driver(lab):
     from sensor_msgs.msg import JointState
 
@@ -203,6 +221,7 @@ def test_a_simulation_will_not_share_a_namespace_with_a_driver(lab):
     assert "may be a real robot" in run.output
 
 
+@pytest.mark.realtime
 def test_a_saved_policy_balances_in_real_time(lab, trained):
     from sensor_msgs.msg import JointState
 
