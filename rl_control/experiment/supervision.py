@@ -1,6 +1,7 @@
 """Which trial comes next, when to stop, and the books on experience."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
@@ -16,6 +17,12 @@ from rl_control.learners.base import Proposal
 
 _FAILURES_IN_A_ROW = 3
 _PLAUSIBLE = 0.3  # below this predicted success, one trial that reaches the goal may be luck
+
+
+@lru_cache(1)
+def _parsed(policy: bytes) -> Proposal:
+    """The supervisor asks for the next trial on every poll while one is held."""
+    return Proposal.from_artifact(Artifact.from_bytes(policy))
 
 
 class Supervision:
@@ -57,7 +64,7 @@ class Supervision:
         self._account("model", update)
 
     def accept_policy(self, update: Update) -> None:
-        proposal = Proposal.from_artifact(Artifact.from_bytes(update.data))
+        proposal = _parsed(update.data)
         self.scenario.check_policy(proposal.policy)
         self.policy = update
         if proposal.learned:  # random exploration is nothing to deploy
@@ -152,7 +159,7 @@ class Supervision:
 
     def _proposal(self) -> Proposal:
         assert self.policy
-        return Proposal.from_artifact(Artifact.from_bytes(self.policy.data))
+        return _parsed(self.policy.data)
 
     def _confirmations(self) -> list[TrialRecord]:
         return list(takewhile(lambda record: record.outcome == "passed", reversed(self.records)))

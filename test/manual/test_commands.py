@@ -73,13 +73,16 @@ def desk(lab, monkeypatch, examples, explore, record):
     for source, bag, table in (("cartpole", "my_bag", "other.csv"), ("my_rig.yaml", "last_week_bag", "another.csv")):
         scenario = scenarios.load(source, {"plant.track_length": np.inf})
         write_bag(Path(bag), scenario, explore(scenario, 1)[0][0])
-        record(scenario, table)
+        record(scenario.changed({"experiment.seed": 1}), table)
     return lab
 
 
 def shortened(arguments, briefly):
     options = parser().parse_args(arguments)
+    if getattr(options, "seeds", None):
+        arguments = [*arguments, "--seeds=2"]
     if arguments[0] == "fit":
+        arguments = [*arguments, "--window=0.2"]
         settings = {"model.rounds": 0, "model.windows": 10, "model.max_delay": 0, "model.width": 2}
     elif arguments[0] in ("run", "train", "tune") and options.scenario:
         own = {key: value for key, value in overrides(options).items() if not key.startswith("tune.")}

@@ -6,7 +6,7 @@ from rl_control.core.errors import require_within
 from rl_control.core.settings import Settings, setting
 from rl_control.learners.pilco.moments.settings import MomentsSettings
 
-MOST_HELD, MOST_WORK = 2_000_000, 10**10  # steps of a model: in one batch of rollouts, and in the descent of one update
+MOST_HELD, MOST_WORK = 2_048_000, 10**10  # steps of a model: in one batch of rollouts, and in the descent of one update
 _FORECAST = 256  # particles, in effect: half as many, over twice the horizon
 
 
