@@ -117,7 +117,7 @@ def test_damage_is_refused_and_nothing_changes(run, name, damage, commands, mess
 @pytest.mark.parametrize(
     ("scenario", "settings", "message"),
     [
-        ("cartpole", "task.dt=0.0015 learner.particles=1024", "learner.particles (at least 256) x"),
+        ("cartpole_physics", "model.max_step=0.001 learner.particles=1024", "learner.particles (at least 256) x"),
         ("cartpole_physics", "model.max_step=1e-4", "learner.particles (at least 256) x"),
         ("cartpole", "task.dt=0.01 learner.particles=1024 learner.iterations=1e5", "learner.iterations x"),
         ("cartpole", "learner.propagation=moments model.max_points=5000 task.dt=0.01", "moments.evaluations x"),

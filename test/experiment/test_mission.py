@@ -8,7 +8,7 @@ from rl_control.core.artifacts import Artifact
 from rl_control.core.errors import InputError
 from rl_control.experiment import parameter_file
 from rl_control.experiment.checks import check_plant
-from rl_control.experiment.mission_loop import make_vehicle
+from rl_control.experiment.mission_loop import make_pilot, make_vehicle, steps
 from rl_control.experiment.scenario import load
 
 
@@ -20,9 +20,9 @@ def test_a_run_folder_holds_the_flight_and_its_report(flown):
 
 
 def test_the_saved_model_predicts_the_damaged_vehicle(flown):
-    model, steps, truth = rl_control.load_model(flown.model), flown.track("steps").read(), flown.track("truth").read()
+    model, taken, truth = rl_control.load_model(flown.model), flown.track("steps").read(), flown.track("truth").read()
     damaged = flown.scenario().changed({"sim.fault.time": 0.0})
-    vehicle, commands = make_vehicle(damaged), steps["command"][-20:]
+    vehicle, commands = make_vehicle(damaged), taken["command"][-20:]
     vehicle.state = truth["state"][-20].copy()
     predicted = model.rollout(vehicle.state, commands)
     for command in commands:
@@ -85,3 +85,10 @@ def test_a_dump_of_the_settings_loads_back(name, tmp_path):
 def test_a_mistake_is_named(name, changes, message):
     with pytest.raises(InputError, match=message):
         check_plant(load(name, changes), simulated=True)
+
+
+@pytest.mark.parametrize(("key", "side"), [("sample_lower", 1), ("sample_upper", -1)])
+def test_samples_keep_to_one_stated_bound_that_is_beyond_the_default_of_the_other(key, side):
+    mission = load("unicycle", {"learner.sample_lower": [], "learner.sample_upper": [], f"learner.{key}": [side, side]})
+    flight = steps(mission, make_pilot(mission), make_vehicle(mission))
+    assert side * [next(flight).command for _ in range(5)][-1] == pytest.approx([1, 1])

@@ -135,9 +135,9 @@ class IntervalMpc:
         """First rest, which isolates the drift; then each input alone; and then all together."""
         settings, rest = self.tuning.settings, self.actuators.rest
         lower = settings.sample_lower or rest + (self.actuators.lower - rest) / 10
-        upper = settings.sample_upper or rest + (self.actuators.upper - rest) / 10
+        upper = settings.sample_upper or np.maximum(lower, rest + (self.actuators.upper - rest) / 10)
         varied = (np.arange(1, len(rest) + 1) == index) | (index > len(rest))
-        return np.where(varied, self._rng.uniform(lower, upper), rest)
+        return np.where(varied, self._rng.uniform(np.minimum(lower, upper), upper), rest)
 
     def tube(self, steps: int) -> tuple[Array, Array]:
         """Times from the last reading, and packed boxes that hold the state then, for `steps` after the delay.
