@@ -28,6 +28,7 @@
   <test_depend>ros2param</test_depend>
   <test_depend>ros2pkg</test_depend>
   <test_depend>ros2service</test_depend>
+  <test_depend>ros2topic</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -10,6 +10,7 @@ from benchmarks.harness import wait_for
 from rl_control.experiment.run_folder import RunFolder
 
 PATIENT = "--set=guard.timeout=60"  # a busy test machine may stall any process
+NO_BAG = "--set=experiment.record=false"
 MPC = "/rl_control/interval_mpc"
 pytestmark = pytest.mark.usefixtures("flown")  # which compiles the kernels, while no vehicle is waiting
 
@@ -97,7 +98,7 @@ def test_a_vehicle_in_the_air_is_landed_whatever_is_lost(lab, victim):
     from std_msgs.msg import Float64MultiArray
 
     lab.vehicle(height=1.2)
-    run = lab.run("quadrotor_hummingbird", "--robot", PATIENT, "--set=task.position=[0, 0, 1.2]")
+    run = lab.run("quadrotor_hummingbird", "--robot", PATIENT, NO_BAG, "--set=task.position=[0, 0, 1.2]")
     truth, commands = (lab.collect(Float64MultiArray, topic) for topic in ("/rig/truth", "/rl_control/commands"))
     run.wait_for_text("ready")
     assert not commands

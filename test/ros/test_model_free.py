@@ -10,6 +10,7 @@ from benchmarks.harness import wait_for
 from rl_control.experiment.run_folder import RunFolder
 
 QUICK = "--set=experiment.confirmations=8"
+NO_BAG = "--set=experiment.record=false"
 
 
 @pytest.mark.realtime
@@ -36,7 +37,7 @@ def test_dqn_learns_across_a_stop_and_deploys_without_torch(lab):
 
 
 def test_on_a_robot_a_lone_learner_is_lost_and_started_again(lab):
-    arguments = "cartpole_dqn", "--robot", "--set=experiment.record=false"
+    arguments = "cartpole_dqn", "--robot", NO_BAG
     run = lab.run(*arguments)
     run.wait_for_text("waiting for guard/arm")
     run.signal_node("policy_optimizer", signal.SIGKILL)
@@ -52,7 +53,7 @@ def test_on_a_robot_a_lone_learner_is_lost_and_started_again(lab):
 def test_ppo_and_ddpg_give_the_same_trials_as_train(lab, cli):
     for learner in ("ppo", "ddpg"):
         settings = f"learner={{type: {learner}, train_every: 30}}", "task.type=balance", "experiment.max_experience=5"
-        arguments = "cartpole", *(f"--set={text}" for text in settings)
+        arguments = "cartpole", NO_BAG, *(f"--set={text}" for text in settings)
         run = lab.run(*arguments)
         assert run.process.wait(200) == cli("train", *arguments, "--out", lab.scratch / learner).returncode == 1
         assert RunFolder(run.folder).policy.read_bytes() == RunFolder(lab.scratch / learner).policy.read_bytes()

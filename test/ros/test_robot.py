@@ -150,25 +150,27 @@ def test_sim_time_offsets_and_scales_then_sigterm(lab, rig_policy):
     assert bench.commands[-1][1].data[0] == 0
 
 
-@pytest.mark.parametrize("name", ["supervisor", "recorder"])
-def test_losing_the_supervisor_or_recorder_stops_the_run_safely(lab, rig_policy, name):
-    bench = deployed(lab, rig_policy)
-    bench.drive()
-    bench.run.signal_node(name, signal.SIGKILL)
+def ends_safely(bench):
+    """The run fails, with the guard disarmed, no force, and no end stop hit."""
     assert bench.run.process.wait(30) == 1
-    assert f"{name} failed" in bench.run.output
     assert (bench.status["armed"], bench.commands[-1][1].data[0], bench.truth[-1][1].data[2]) == (False, 0, 0)
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
-def test_a_disk_that_takes_no_more_gives_a_clear_error_and_a_safe_stop(lab, rig_policy):
+def test_losing_the_supervisor_stops_the_run_safely(lab, rig_policy):
+    bench = deployed(lab, rig_policy)
+    bench.drive()
+    bench.run.signal_node("supervisor", signal.SIGKILL)
+    ends_safely(bench)
+    assert "supervisor failed" in bench.run.output
+
+
+def test_losing_the_recorder_to_a_full_disk_gives_a_clear_error_and_a_safe_stop(lab, rig_policy):
     bench = deployed(lab, rig_policy)
     bench.drive()
     resource.prlimit(bench.run.nodes["recorder"], resource.RLIMIT_FSIZE, (20_000, 20_000))
-    assert bench.run.process.wait(30) == 1
+    ends_safely(bench)
     assert "recorder failed: cannot write" in bench.run.summary["reason"]
     assert "Traceback" not in bench.run.output
-    assert bench.commands[-1][1].data[0] == 0
 
 
 def test_a_damaged_or_mismatched_policy_is_refused_before_anything_starts(lab, rig_policy, tmp_path):

@@ -14,6 +14,7 @@ from rl_control.experiment.parameter_file import NODES
 from rl_control.experiment.run_folder import RunFolder
 
 SLOW = "--set=learner.iterations=100000"  # keeps the run in its first optimisation
+NO_BAG = "--set=experiment.record=false"  # one process fewer
 OPTIMIZER = "/rl_control/policy_optimizer"
 
 
@@ -148,23 +149,31 @@ class TestABusyGraph:
         assert json.loads(read_bag(run.folder / "bag")["/rl_control/settings"][-1].data) == {"task.cost_width": 0.3}
 
 
-def test_a_live_horizon_shapes_the_next_trial_which_waits_for_the_operator(lab):
-    run = lab.run(
-        "cartpole",
-        "--set=experiment.wait_for_operator=true",
-        "--set=learner.iterations=20",
-        "--set=experiment.record=false",
-    )
-    run.wait_for_text("waiting for supervisor/next_trial")
-    assert lab.set_parameter(OPTIMIZER, "task.horizon", 1.5).successful
-    assert run.summary["trials"] == []
-    for number in (1, 2):
-        wait_for(lambda: lab.trigger("supervisor/next_trial").success)
-        run.wait_for_text(f"trial {number} ")
-    first, second = RunFolder(run.folder).trials()
-    assert (first.episode.steps, second.forecast.shape[1]) == (40, 2 * 30 + 1)
-    assert second.episode.steps <= 2 * 30
-    assert not (run.folder / "bag").exists()
+class TestAGraphThatWaitsForTheOperator:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def run(cls, shared_lab):
+        run = shared_lab.run(
+            "cartpole", "--set=experiment.wait_for_operator=true", "--set=learner.iterations=20", NO_BAG
+        )
+        run.wait_for_text("waiting for supervisor/next_trial")
+        return run
+
+    def test_a_live_horizon_shapes_the_next_trial(self, shared_lab, run):
+        assert shared_lab.set_parameter(OPTIMIZER, "task.horizon", 1.5).successful
+        assert run.summary["trials"] == []
+        for number in (1, 2):
+            wait_for(lambda: shared_lab.trigger("supervisor/next_trial").success)
+            run.wait_for_text(f"trial {number} ")
+        first, second = RunFolder(run.folder).trials()
+        assert (first.episode.steps, second.forecast.shape[1]) == (40, 2 * 30 + 1)
+        assert second.episode.steps <= 2 * 30
+        assert not (run.folder / "bag").exists()
+
+    def test_nodes_do_not_outlive_a_killed_launcher(self, run):
+        assert all(map(alive, run.nodes.values()))
+        run.stop(signal.SIGKILL)
+        wait_for(lambda: not any(map(alive, run.nodes.values())), 20)
 
 
 @pytest.mark.parametrize(
@@ -189,13 +198,6 @@ def test_a_node_that_dies_or_stalls_ends_the_run_by_name(lab, read_bag, name, nu
     assert run.summary["reason"] in run.output
     assert not any(map(alive, run.nodes.values()))
     assert read_bag(run.folder / "bag")["/rl_control/state"]
-
-
-def test_nodes_do_not_outlive_a_killed_launcher(lab):
-    run = lab.run("cartpole", SLOW)
-    run.wait_for_text("trial 1 ")
-    run.stop(signal.SIGKILL)
-    wait_for(lambda: not any(map(alive, run.nodes.values())), 20)
 
 
 def test_a_graph_that_only_discovery_can_see_is_refused(lab):
@@ -252,7 +254,7 @@ def test_another_plant_or_propagation_gives_the_same_trials_too(lab, cli, name, 
         "experiment.max_experience=2.5",
         "experiment.confidence=1",
     )
-    arguments = name, *(f"--set={text}" for text in (setting, *brief))
+    arguments = name, NO_BAG, *(f"--set={text}" for text in (setting, *brief))
     run = lab.run(*arguments)
     assert run.process.wait(200) == cli("train", *arguments, "--out", lab.scratch / "train").returncode
     assert not run.summary["failed_updates"]
@@ -269,6 +271,6 @@ def test_a_physics_informed_model_learns_live_and_its_bag_serves_a_fit_and_anoth
     result = cli("fit", "cartpole", run.folder / "bag", "--out", lab.scratch / "fit", *physics)
     assert result.returncode == 0, result.stderr
     assert RunFolder(lab.scratch / "fit").summary()["constants"]["cart_mass"]["value"] == pytest.approx(0.8, abs=0.03)
-    again = lab.run("cartpole", *physics, *quick, "--data", run.folder)
+    again = lab.run("cartpole", *physics, *quick, NO_BAG, "--data", run.folder)
     assert again.process.wait(250) == 0, again.output
     assert [trial["kind"] for trial in again.summary["trials"]] == ["recording"] * len(run.summary["trials"]) + ["test"]
