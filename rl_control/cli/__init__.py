@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from rl_control.core.errors import InputError, RunError
+from rl_control.core.threads import ONE_THREAD
 
 COMMANDS = "run", "train", "tune", "fit", "evaluate", "report", "list", "check"
 
@@ -32,8 +33,7 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0 when done or stopped by the user, 1 when unsolved or faulted, and 2 for bad input."""
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[name] = "1"  # for torch and the nodes: idle pools of threads only take time from the control loop
+    os.environ.update(ONE_THREAD)  # for torch and the nodes
     try:
         options = parser().parse_args(argv)
         return int(options.execute(options))

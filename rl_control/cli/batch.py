@@ -11,12 +11,12 @@ from pathlib import Path
 from rl_control.cli.common import chosen_scenario, conduct, on_signals, opened, overrides, say, say_where, stop_once
 from rl_control.core.errors import InputError, RunError
 from rl_control.core.files import write_atomically
+from rl_control.core.pool import Answer, Pool, reason_for
 from rl_control.experiment import procedures
 from rl_control.experiment.batch import ENDED, Batch, Row, run_of, shown
 from rl_control.experiment.run_folder import BATCH, Resumable, RunFolder
 from rl_control.experiment.scenario import Runnable
 from rl_control.report.page import write_report
-from rl_control.tuning.pool import Answer, Pool, reason_for
 
 MOST_SEEDS = 1000
 _PATIENCE = 30.0  # s that a stopped run may take to save itself and draw its report

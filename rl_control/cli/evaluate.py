@@ -41,9 +41,9 @@ def _score(path: Path, changes: dict[str, Any], starts: int) -> dict[str, Any]:
 
 
 def _score_all(options: Namespace) -> dict[str, Any]:
+    from rl_control.core.pool import Pool
     from rl_control.experiment.batch import run_of
     from rl_control.experiment.run_folder import RunFolder
-    from rl_control.tuning.pool import Pool
 
     folder, changes = RunFolder(options.run), overrides(options)
     folder.saved_scenario(changes)
@@ -61,7 +61,7 @@ def _score_all(options: Namespace) -> dict[str, Any]:
 
 
 def score_in_worker(path: str, changes: dict[str, Any], starts: int) -> dict[str, Any]:
-    from rl_control.tuning.pool import reason_for
+    from rl_control.core.pool import reason_for
 
     try:
         return _score(Path(path), changes, starts)

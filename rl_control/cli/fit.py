@@ -30,7 +30,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    from rl_control.experiment.run_folder import RunFolder
+    from rl_control.experiment.run_folder import FIT, RunFolder
     from rl_control.experiment.scenario import load_for_fitting
 
     scenario = load_for_fitting(options.scenario, overrides(options))
@@ -45,5 +45,5 @@ def execute(options: Namespace) -> int:
     for name in recorded.steady_inputs(episodes, scenario):
         say(f"{name} never varies in the recordings, so its effect stays a guess")
     steps = steps_of(options.window, scenario.task.dt, tests or episodes)
-    with opened(options, scenario, lambda: RunFolder.create(options.out, scenario, "fit")) as folder:
+    with opened(options, scenario, lambda: RunFolder.create(options.out, scenario, FIT)) as folder:
         return conduct(folder, lambda: fitting.fit(folder, scenario, episodes, tests, steps, say))

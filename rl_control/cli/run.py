@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from rl_control.cli.common import chosen_scenario, conduct, experiment_arguments, opened, say
 from rl_control.core.errors import InputError
-from rl_control.core.extras import require
 
 if TYPE_CHECKING:
     from rl_control.experiment.scenario import Scenario
@@ -37,6 +36,7 @@ def execute(options: Namespace) -> int:
         raise InputError("--part is for learning on a robot: it needs --robot, and no --policy")
     if options.resume and (options.policy or options.part == "learners"):
         raise InputError("--resume is for the computer that holds a learning run's folder")
+    from rl_control.core.extras import require
     from rl_control.experiment.scenario import AnyScenario, Scenario
 
     scenario = chosen_scenario(options, mode)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rl_control.cli.common import destination, on_signals, overrides, say, say_where, stop_once
-from rl_control.core.extras import require
 
 if TYPE_CHECKING:
     from rl_control.experiment.run_folder import RunFolder
@@ -27,7 +26,6 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    require("tune")
     from rl_control.tuning.study import tune
     from rl_control.tuning.urls import quoting_no_url
 

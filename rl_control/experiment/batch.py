@@ -8,6 +8,7 @@ from typing import Any
 from rl_control.core.errors import InputError
 from rl_control.experiment.env_scenario import EnvScenario
 from rl_control.experiment.grid_scenario import GridScenario
+from rl_control.experiment.logbook import mean_distance
 from rl_control.experiment.mission import Mission
 from rl_control.experiment.run_folder import TOTALS, RunFolder
 from rl_control.experiment.scenario import Runnable, Scenario
@@ -22,7 +23,7 @@ def _of_trials(run: RunFolder, summary: Row, scenario: Scenario) -> tuple[float 
 
 
 def _of_mission(run: RunFolder, summary: Row, scenario: Mission) -> tuple[float | None, ...]:
-    return summary["steps_to_target"], float(run.track("steps").read()["distance"].mean())
+    return summary["steps_to_target"], mean_distance(run)
 
 
 def _of_environment(run: RunFolder, summary: Row, scenario: EnvScenario) -> tuple[float | None, ...]:

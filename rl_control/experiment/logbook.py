@@ -39,6 +39,11 @@ class Step:
     events: list[tuple[str, str]]
 
 
+def mean_distance(folder: RunFolder) -> float:
+    """From the goal, as measured over a whole mission."""
+    return float(folder.track("steps").read()["distance"].mean())
+
+
 class Verdict:
     """Whether the goal is being held, and whether a simulation is over."""
 

@@ -24,11 +24,11 @@ from rl_control.experiment.trial import TrialRecord
 
 LATCHED_TRIALS = 4000  # that the graph keeps for a learner that starts late
 TOTALS = "experience_s", "validation_s", "interaction_s", "compute_s"
-BATCH = "seeds"  # the mode of a folder that holds one run for each of many seeds
+STUDY, FIT, BATCH = "tune", "fit", "seeds"  # the modes of folders that are not one run
 Resumable = Scenario | EnvScenario
 _NOT_RUNS = {
-    "tune": "a study: `train` its best.yaml, or carry on with `tune --resume`",
-    "fit": "a fit, which has a model but no policy or trials",
+    STUDY: "a study: `train` its best.yaml, or carry on with `tune --resume`",
+    FIT: "a fit, which has a model but no policy or trials",
     BATCH: "a run for each of many seeds: name one of the folders in it, or carry on with `train --resume`",
 }
 _FREE_ON_RESUMING = (

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from rl_control.experiment.env_scenario import EnvScenario
 from rl_control.experiment.grid_scenario import GridScenario
-from rl_control.experiment.run_folder import BATCH, RunFolder
+from rl_control.experiment.run_folder import BATCH, FIT, STUDY, RunFolder
 from rl_control.experiment.scenario import Runnable, Scenario, load_for_fitting
 
 if TYPE_CHECKING:
@@ -17,15 +17,15 @@ _FITTED = "plant.", "model.", "data.", "task.dt"
 
 def write_report(folder: RunFolder, path: Path, overrides: Mapping[str, Any] | None = None) -> None:
     summary = folder.summary()
-    if summary["mode"] == "tune":
+    if summary["mode"] == STUDY:
         from rl_control.report.study import write_study_report
 
         return write_study_report(folder, path)
-    if summary["mode"] == "fit":
+    if summary["mode"] == FIT:
         fitted = load_for_fitting(folder.params, overrides)
-        from rl_control.report import fit_plots
+        from rl_control.report import fit_page
 
-        template, (figures, scene) = "fit", fit_plots.contents(folder, fitted.plant.space, fitted.task.dt)
+        template, (figures, scene) = "fit", fit_page.contents(folder, fitted.plant.space, fitted.task.dt)
         settings = [entry for entry in fitted.declarations() if entry.key.startswith(_FITTED)]
     else:
         scenario, unused = folder.saved_scenario(overrides), "sim." if summary["mode"] == "robot" else "robot."
@@ -54,7 +54,6 @@ def _contents(folder: RunFolder, scenario: Runnable, path: Path) -> "tuple[str, 
         from rl_control.report import trials_page
 
         return "trials", trials_page.contents(folder, scenario)
-    from rl_control.report.mission_plots import Record
+    from rl_control.report import mission_page
 
-    record = Record(folder, scenario)
-    return "mission", (record.figures(), record.scene())
+    return "mission", mission_page.contents(folder, scenario)

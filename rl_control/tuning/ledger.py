@@ -17,11 +17,12 @@ from sqlalchemy import Engine, create_engine, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from rl_control.core.errors import InputError
+from rl_control.tuning.distributions import distributions
 from rl_control.tuning.objectives import Outcome
 from rl_control.tuning.plan import Plan
 from rl_control.tuning.ranking import Trial
 from rl_control.tuning.server import Server
-from rl_control.tuning.space import Point, distributions
+from rl_control.tuning.space import Point
 
 FORMAT_VERSION = 1
 HEARTBEAT, GRACE = 5, 60  # s between a machine's signs of life, and until others take over its trials

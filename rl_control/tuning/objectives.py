@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from rl_control.core.errors import InputError, RunError
 from rl_control.experiment.env_scenario import EnvScenario
+from rl_control.experiment.logbook import mean_distance
 from rl_control.experiment.mission import Mission
 from rl_control.experiment.run_folder import TOTALS, RunFolder
 from rl_control.experiment.scenario import Runnable
@@ -62,7 +63,7 @@ def measure(objective: str, folder: RunFolder, scenario: Runnable) -> Outcome:
     summary = folder.summary()
     figures = {"experience": summary["experience_s"], "compute": summary["compute_s"]}
     if isinstance(scenario, Mission):
-        figures["tracking"] = float(folder.track("steps").read()["distance"].mean())
+        figures["tracking"] = mean_distance(folder)
         shortfall = figures["tracking"] * scenario.task.steps / max(1, summary["env_steps"])  # an early crash is worse
     elif isinstance(scenario, EnvScenario):
         figures["return"] = summary["best_mean_return"]  # None if no episode ended, which is no near miss either

@@ -8,10 +8,11 @@ import optuna
 from optuna.trial import TrialState, create_trial
 
 from rl_control.core.seeds import stream
+from rl_control.tuning.distributions import distributions
 from rl_control.tuning.objectives import OBJECTIVES
 from rl_control.tuning.plan import Plan
 from rl_control.tuning.ranking import Trial, standings
-from rl_control.tuning.space import Point, distributions, settings_at
+from rl_control.tuning.space import Point, settings_at
 
 _MOST_DRAWS = 20_000  # in search of a point that is new
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from rl_control.core.errors import RunError
+from rl_control.core.pool import reason_for
 from rl_control.experiment import procedures
 from rl_control.experiment.scenario import build
 from rl_control.tuning.objectives import Outcome, measure
-from rl_control.tuning.pool import reason_for
 
 
 def score(name: str, values: dict[str, Any], objective: str, path: str, keep: bool) -> dict[str, Any]:

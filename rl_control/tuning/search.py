@@ -6,11 +6,11 @@ from contextlib import suppress
 from itertools import product
 
 from rl_control.core.errors import RunError
+from rl_control.core.pool import Pool
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.tuning.ledger import FAILURES, Ledger
 from rl_control.tuning.objectives import OBJECTIVES, Outcome
 from rl_control.tuning.plan import Plan
-from rl_control.tuning.pool import Pool
 from rl_control.tuning.proposals import Proposer
 from rl_control.tuning.ranking import Trial
 from rl_control.tuning.results import describe, publish

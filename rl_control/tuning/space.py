@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 import numpy as np
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
 from rl_control.core.errors import InputError, nearest
 from rl_control.core.settings import Declaration
@@ -43,10 +42,6 @@ class Choices:
     options: list[Any]
 
     @property
-    def distribution(self) -> BaseDistribution:
-        return CategoricalDistribution(range(len(self.options)))
-
-    @property
     def size(self) -> float:
         return len(self.options)
 
@@ -68,12 +63,6 @@ class Span:
     high: float
     log: bool
     step: float
-
-    @property
-    def distribution(self) -> BaseDistribution:
-        if isinstance(self.low, int):
-            return IntDistribution(self.low, int(self.high), self.log, int(self.step))
-        return FloatDistribution(self.low, self.high, self.log, self.step or None)
 
     @property
     def size(self) -> float:
@@ -101,10 +90,6 @@ Space = dict[str, Choices | Span]
 
 def settings_at(space: Space, point: Point) -> dict[str, Any]:
     return {key: dimension.value(point[key]) for key, dimension in space.items()}
-
-
-def distributions(space: Space) -> dict[str, BaseDistribution]:
-    return {key: dimension.distribution for key, dimension in space.items()}
 
 
 def entries(flat: Mapping[str, Any], declared: Mapping[str, Declaration]) -> dict[str, dict[str, Any]]:

@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 
-HEAVY = {"torch", "numba", "cvxpy", "matplotlib", "scipy", "casadi", "rclpy"}
+HEAVY = {"torch", "numba", "cvxpy", "matplotlib", "scipy", "casadi", "rclpy", "optuna", "sqlalchemy"}
 KINDS = "cartpole", "cartpole_physics", "cartpole_dqn", "quadrotor_damage", "crazyflie", "acrobot_dqn", "gridworld"
 SCRIPT = """
 import json, sys
@@ -29,7 +29,7 @@ def assert_answered_without(libraries, status, commands, folder):
 
 def test_help_and_list_do_not_even_load_the_settings(tmp_path):
     commands = [["--help"], ["train", "--help"], ["list"]]
-    assert_answered_without(HEAVY | {"pydantic", "optuna"}, 0, commands, tmp_path)
+    assert_answered_without(HEAVY | {"pydantic"}, 0, commands, tmp_path)
 
 
 def test_every_command_refuses_every_kind_of_scenario_without_the_heavy_libraries(root, tmp_path):

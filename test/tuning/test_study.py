@@ -6,13 +6,13 @@ import psutil
 import pytest
 
 from rl_control.core.errors import InputError, RunError
+from rl_control.core.pool import Pool
 from rl_control.experiment import parameter_file, procedures, scenario
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.report.study import write_study_report
 from rl_control.tuning import ledger, search
 from rl_control.tuning.objectives import Outcome, measure
 from rl_control.tuning.plan import Plan
-from rl_control.tuning.pool import Pool
 from rl_control.tuning.proposals import Proposer
 from rl_control.tuning.ranking import Trial
 from rl_control.tuning.request import Request

@@ -13,12 +13,18 @@ from rl_control.experiment.run_folder import RunFolder
 from rl_control.plants.aerial import ATTITUDE, AerialPlant
 from rl_control.plants.affine import UNBOUNDED
 from rl_control.report.plots import BLUE, GREEN, GREY, ORANGE, RED, grid_of, svg
+from rl_control.report.rendering import Contents
 
 _MOST_POINTS, _MOST_MARKS, _MOST_ROWS = 1600, 30, 12
 _CLOSE_UP = -25, 75  # steps around the first alarm
 
 
-class Record:
+def contents(folder: RunFolder, mission: Mission) -> Contents:
+    record = _Record(folder, mission)
+    return record.figures(), record.scene()
+
+
+class _Record:
     def __init__(self, folder: RunFolder, mission: Mission) -> None:
         self._mission, self._names = mission, mission.plant.states
         self._steps, self._tubes, truth = (folder.track(name).read() for name in ("steps", "tubes", "truth"))

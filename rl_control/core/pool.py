@@ -13,6 +13,7 @@ from multiprocessing.connection import wait
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from rl_control.core.errors import InputError, RunError
+from rl_control.core.threads import ONE_THREAD
 
 K = TypeVar("K")
 P = ParamSpec("P")
@@ -36,12 +37,11 @@ class _Worker:
     """In a session of its own, so that Ctrl-C reaches only the parent, which then ends it."""
 
     def __init__(self, patience: float) -> None:
-        threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "rl_control.tuning.worker", str(patience)],
+            [sys.executable, "-m", "rl_control.core.worker", str(patience)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | threads | {"PYTHONPATH": os.pathsep.join(sys.path)},  # it must find the user's classes
+            env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},  # to find the user's classes
             start_new_session=True,
         )
         assert self.process.stdin and self.process.stdout
