@@ -1,12 +1,15 @@
 """What the report's figures share."""
 
 import io
+import re
+import warnings
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 BLUE, ORANGE, GREEN, GREY, RED = "#1f5fa8", "#d95f02", "#1b9e77", "#666666", "#b3261e"
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # one of these, and a browser shows no figure
 
 
 def svg(figure: Figure) -> bytes:
@@ -16,10 +19,11 @@ def svg(figure: Figure) -> bytes:
         legend = axes.get_legend()
         for text in (axes.title, axes.xaxis.label, axes.yaxis.label, *(legend.get_texts() if legend else ())):
             text.set_parse_math(False)
-    data = io.BytesIO()
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "rl_control"}):
+    data = io.StringIO()
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "rl_control"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts draw the text
         figure.savefig(data, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format")))
-    return data.getvalue()
+    return _NOT_XML.sub("\ufffd", data.getvalue()).encode()
 
 
 def grid_of(count: int, columns: int) -> tuple[Figure, list[Axes]]:

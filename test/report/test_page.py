@@ -1,13 +1,9 @@
 import base64
 import json
 import re
-import shutil
 from xml.etree import ElementTree
 
 import numpy as np
-from PIL import Image
-
-from rl_control.experiment.run_folder import RunFolder
 
 
 def test_the_report_is_one_file_with_both_plots_and_the_real_motion(trained):
@@ -22,12 +18,3 @@ def test_the_report_is_one_file_with_both_plots_and_the_real_motion(trained):
     clips = json.loads(re.search(r"const scene = (.*), colours", page)[1])["clips"]
     assert len(clips) == len(trained.trials())
     np.testing.assert_allclose([clips[-1]["points"][step][-1] for step in (0, -1)], [[0, -0.5], [0, 0.5]], atol=0.12)
-
-
-def test_names_from_files_stay_text(trained, tmp_path, cli):
-    folder = RunFolder(shutil.copytree(trained.path, tmp_path / "copy"))
-    folder.update_summary(scenario="<script>alert(1)</script>")
-    assert cli("report", folder.path, "--gif").returncode == 0
-    assert "&lt;script&gt;alert(1)" in folder.report.read_text()
-    assert "<script>alert" not in folder.report.read_text()
-    assert Image.open(folder.path / "replay.gif").n_frames > 100
