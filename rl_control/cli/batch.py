@@ -13,7 +13,7 @@ from rl_control.core.errors import InputError, RunError
 from rl_control.core.files import write_atomically
 from rl_control.core.pool import Answer, Pool, reason_for
 from rl_control.experiment import procedures
-from rl_control.experiment.batch import ENDED, Batch, Row, run_of, shown
+from rl_control.experiment.batch import ENDED, Batch, Row, run_of, seeds_of, shown
 from rl_control.experiment.run_folder import BATCH, Resumable, RunFolder
 from rl_control.experiment.scenario import Runnable
 from rl_control.report.page import write_report
@@ -27,11 +27,11 @@ def train(options: Namespace) -> int:
         raise InputError(f"--workers must be at least 1, not {options.workers}")
     count = _count(options)
     scenario = chosen_scenario(options, BATCH)
-    earlier = len(RunFolder(options.resume).summary()["seeds"]) if options.resume else 0
+    earlier = len(seeds_of(RunFolder(options.resume))) if options.resume else 0
     if count and count < earlier:
         raise InputError(f"{options.resume} has {earlier} seeds: --seeds can add to them, but drops none")
     seeds = [scenario.experiment.seed + index for index in range(count or earlier)]
-    scenario.changed({"experiment.seed": seeds[-1]})
+    scenario.changed({"experiment.seed": seeds[-1]})  # which refuses a last seed that is too large
 
     def new() -> RunFolder:
         procedures.recordings(scenario, "train", say)  # bad ones are refused once, and not by every seed
@@ -107,6 +107,8 @@ def _line(batch: Batch, seed: str, status: str, cells: Iterable[str], reason: st
 
 def carry_out(path: str, seed: int) -> Answer:
     """In a worker: take one seed's run to its end, from wherever it stands."""
+    from rl_control.experiment.resuming import check_resumable
+
     folder = RunFolder(Path(path))
     try:
         scenario, run = folder.saved_scenario({"experiment.seed": seed}), run_of(folder, seed)
@@ -117,6 +119,7 @@ def carry_out(path: str, seed: int) -> Answer:
                         write_report(run, run.report)
                     return {}
                 if isinstance(scenario, Resumable) and run.summary()["env_steps"]:
+                    check_resumable(run, scenario)
                     run.reopen(scenario)
                     return _see_through(folder, run, scenario)
         shutil.rmtree(run.path, ignore_errors=True)  # it had not begun, or is of a kind that can only start again

@@ -42,12 +42,12 @@ def _score(path: Path, changes: dict[str, Any], starts: int) -> dict[str, Any]:
 
 def _score_all(options: Namespace) -> dict[str, Any]:
     from rl_control.core.pool import Pool
-    from rl_control.experiment.batch import run_of
+    from rl_control.experiment.batch import run_of, seeds_of
     from rl_control.experiment.run_folder import RunFolder
 
     folder, changes = RunFolder(options.run), overrides(options)
     folder.saved_scenario(changes)
-    runs = {seed: run_of(folder, seed).path for seed in folder.summary()["seeds"]}
+    runs = {seed: run_of(folder, seed).path for seed in seeds_of(folder)}
     rows = {seed: {"folder": path.name, "good": False} for seed, path in runs.items()}
     with closing(Pool[int](0)) as pool:
         for seed, path in runs.items():

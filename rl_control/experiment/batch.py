@@ -5,7 +5,8 @@ from collections.abc import Callable
 from statistics import median
 from typing import Any
 
-from rl_control.core.errors import InputError
+from rl_control.core import stored
+from rl_control.core.errors import InputError, blaming
 from rl_control.experiment.env_scenario import EnvScenario
 from rl_control.experiment.grid_scenario import GridScenario
 from rl_control.experiment.logbook import mean_distance
@@ -43,6 +44,11 @@ _FIGURES: dict[type, tuple[tuple[str, ...], Callable[[RunFolder, Row, Any], tupl
 }
 
 
+def seeds_of(folder: RunFolder) -> list[int]:
+    with blaming(f"{folder.path}/summary.json is damaged"):
+        return stored.typed(list[int], folder.summary()["seeds"])
+
+
 def run_of(folder: RunFolder, seed: int) -> RunFolder:
     return RunFolder(folder.path / f"seed-{seed}")
 
@@ -60,7 +66,7 @@ class Batch:
         self.columns = "experience_s", "compute_s", *self._names
         faults = {row["seed"]: row for row in summary["runs"] if row["status"] == "faulted"}
         self.rows: dict[int, Row] = {}
-        for seed in summary["seeds"]:
+        for seed in seeds_of(folder):
             row = self.read(seed)
             if seed in faults and all(row[name] == faults[seed][name] for name in TOTALS):  # it has not run since
                 self.rows[seed] = faults[seed]
@@ -75,7 +81,8 @@ class Batch:
                 summary = run.summary()
                 row |= {key: summary[key] for key in ("status", "reason", *TOTALS)}
                 if row["status"] in ENDED:
-                    row |= zip(self._names, self._figures(run, summary, self.scenario), strict=True)
+                    with blaming(f"{run.path} is damaged"):
+                        row |= zip(self._names, self._figures(run, summary, self.scenario), strict=True)
         except InputError as error:  # one damaged run must not hide the others
             fault = fault or str(error)
         self.rows[seed] = row | ({"status": "faulted", "reason": fault} if fault else {})

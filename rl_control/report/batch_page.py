@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rl_control.core.arrays import Array
+from rl_control.core.errors import InputError
 from rl_control.experiment.batch import Batch, Row, run_of, shown
 from rl_control.experiment.env_history import History
 from rl_control.experiment.env_scenario import EnvScenario
@@ -23,6 +25,7 @@ from rl_control.report.rendering import Contents
 from rl_control.report.trials_page import LEARNED_FROM, experience_before
 
 _POINTS, _MOST_LINES = 200, 100  # of a curve; and curves that are drawn, though all count for the median
+_SMOOTH = 40  # points of a curve whose single values scatter too widely to compare
 _COLOURS = {"solved": BLUE, "trained": GREY, "unsolved": RED}
 Curve = tuple[Array, Array]
 
@@ -61,25 +64,43 @@ def _distances(run: RunFolder, scenario: Mission) -> Curve:
 
 def _returns(run: RunFolder, scenario: EnvScenario) -> Curve:
     steps, returns = np.reshape(History.read(run.history).episodes, (-1, 2)).T
-    return _averaged(steps, returns, most=40)  # single episodes scatter too widely to compare
+    return _averaged(steps, returns, _SMOOTH)
 
 
-def _earnings(run: RunFolder, scenario: GridScenario) -> Curve:
+def _test_returns(run: RunFolder, scenario: EnvScenario) -> Curve:
+    """The last test may be the only one that passed, so it keeps a point of its own."""
+    steps, returns, _ = np.reshape(History.read(run.history).tests, (-1, 3)).T
+    places, means = _averaged(steps[:-1], returns[:-1], _SMOOTH)
+    return np.append(places, steps[-1:]), np.append(means, returns[-1:])
+
+
+def _changes(run: RunFolder, scenario: GridScenario) -> Curve:
+    """What Q-learning earns says little, since it never stops exploring."""
     curve = run.track("episodes").read(most=10**6)
-    return _averaged(curve.get("episode", ()), curve.get("return", ()))
+    episodes, changes = _averaged(curve.get("episode", ()), curve.get("change", ()), _SMOOTH)
+    return episodes[changes > 0], changes[changes > 0]
 
 
-_CURVES: dict[type, tuple[Callable[[RunFolder, Any], Curve], dict[str, str]]] = {
+Plot = tuple[Callable[[RunFolder, Any], Curve], dict[str, str]]
+_PLOTS: dict[type, Plot] = {
     Scenario: (_costs, {"xlabel": LEARNED_FROM, "ylabel": "mean cost"}),
     Mission: (_distances, {"xlabel": "time, s", "ylabel": "distance from the goal"}),
     EnvScenario: (_returns, {"xlabel": "steps of experience", "ylabel": "return in training"}),
-    GridScenario: (_earnings, {"xlabel": "episode of Q-learning", "ylabel": "discounted return", "xscale": "log"}),
+    GridScenario: (
+        _changes,
+        {"xlabel": "episode of Q-learning", "ylabel": "largest change in Q", "xscale": "log", "yscale": "log"},
+    ),
 }
+# A test can end a run long before its exploring episodes look good, so where there are tests, they are drawn.
+_TESTED: Plot = _test_returns, {"xlabel": "steps of experience", "ylabel": "return in tests, without exploring"}
 
 
 def _curves(batch: Batch) -> bytes | None:
-    read, labels = _CURVES[type(batch.scenario)]
-    every = [(row["status"], read(run_of(batch.folder, row["seed"]), batch.scenario)) for row in batch.ended]
+    tested = any(row.get("test_return") is not None for row in batch.ended)
+    (read, labels), every = _TESTED if tested else _PLOTS[type(batch.scenario)], []
+    for row in batch.ended:
+        with suppress(InputError):  # one damaged run must not hide the others
+            every.append((row["status"], read(run_of(batch.folder, row["seed"]), batch.scenario)))
     if not (curves := [(status, curve) for status, curve in every if len(curve[0])]):
         return None
     figure = Figure(figsize=(9, 3.8), layout="constrained")

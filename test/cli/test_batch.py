@@ -13,6 +13,7 @@ import pytest
 from benchmarks.harness import wait_for
 from rl_control.experiment.batch import run_of
 from rl_control.experiment.run_folder import BATCH, RunFolder
+from rl_control.report import batch_page
 
 UNTESTED = "--set=experiment.test_every=0", "--set=env.max_steps=10"
 ENVIRONMENT = """
@@ -114,6 +115,13 @@ def test_a_batch_is_extended_redrawn_and_evaluated(command, tmp_path):
     runs = json.loads((batch.path / "evaluation.json").read_text())["runs"]
     assert [(run["good"], run.get("starts")) for run in runs] == [(True, 5), (False, None), (True, 5)]
 
+    run_of(batch, 9).update_summary(methods={})
+    assert command("report", batch.path).returncode == 0
+    assert "of 3 seeds, 2 solved, 1 faulted" in batch.report.read_text() and "is damaged" in batch.report.read_text()
+    batch.update_summary(seeds=["../elsewhere"])
+    for way in (["evaluate"], ["report"], ["train", "--resume"]):
+        assert "summary.json is damaged" in command(*way, batch.path).stderr
+
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_stop_or_a_kill_saves_the_run_under_way_and_leaves_no_worker(command, watched, tmp_path, number):
@@ -158,3 +166,14 @@ def test_a_run_that_has_ended_goes_on_only_under_new_settings(command, root, tmp
     assert carry_on(command, batch) == (1, ["unsolved"]) and run.summary() == stored.summary()
     assert carry_on(command, batch, "--set=experiment.max_experience=4") == (1, ["unsolved"])
     assert run.summary()["experience_s"] == 4 > stored.summary()["experience_s"]
+
+
+def test_the_plot_shows_tests_where_there_are_any_and_leaves_out_a_damaged_run(root, tmp_path):
+    stored = RunFolder(root / "test" / "experiment" / "format_1_model_free" / "environment")
+    batch = RunFolder.create(tmp_path / "many", stored.scenario(), BATCH, seeds=[0, 1], runs=[])
+    sound, damaged = (RunFolder(shutil.copytree(stored.path, run_of(batch, seed).path)) for seed in (0, 1))
+    damaged.history.write_bytes(b"")
+    for tested, label in ((10.0, b"return in tests"), (None, b"return in training")):
+        for run in (sound, damaged):
+            run.update_summary(test_return=tested)
+        assert label in batch_page.contents(batch, stored.scenario(), batch.report)[0]["curves"]
