@@ -5,9 +5,11 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 from benchmarks.harness import wait_for
 from rl_control.core.errors import InputError
+from rl_control.experiment import parameter_file
 from rl_control.experiment.run_folder import RunFolder
 
 
@@ -121,3 +123,19 @@ def test_a_robot_needs_its_track_length_stated(command, tmp_path):
     (tmp_path / "rig.yaml").write_text("/**: {ros__parameters: {robot: {joints: [a, b]}}}")
     result = command("run", "rig.yaml", "--robot")
     assert (result.returncode, "plant.track_length must be stated" in result.stderr) == (2, True)
+
+
+def test_other_commands_know_a_study_and_copy_no_password(command, root, tmp_path):
+    storage = "tune: {storage: 'postgresql://me:secret@db/studies'}"
+    (tmp_path / "mine.yaml").write_text(f"/**: {{ros__parameters: {{plant: {{type: cartpole}}, {storage}}}}}")
+    assert command("train", "mine.yaml", "--out=run", "--set=experiment.max_experience=0.5").stderr == ""
+    assert parameter_file.read(tmp_path / "run" / "scenario.yaml")["tune.storage"] == "postgresql://..."
+    study = root / "test" / "experiment" / "format_1_model_free" / "study"
+    assert command("report", study, "--out=.").returncode == 0
+    assert "The best is trial" in (tmp_path / "report.html").read_text()
+    assert "is a study" in command("evaluate", study).stderr
+
+
+def test_a_report_can_come_with_an_animation(command, root, tmp_path):
+    assert command("report", root / "test" / "experiment" / "format_1", "--gif", "--out=.").returncode == 0
+    assert Image.open(tmp_path / "replay.gif").n_frames > 100

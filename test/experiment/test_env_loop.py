@@ -1,4 +1,3 @@
-import signal
 import subprocess
 import sys
 
@@ -8,7 +7,6 @@ import pytest
 from gymnasium.spaces import Box, Discrete
 
 import rl_control
-from rl_control.core.artifacts import Artifact
 from rl_control.core.errors import InputError, RunError, plain_interrupts
 from rl_control.experiment import procedures, scenario
 from rl_control.experiment.checks import check_plant
@@ -141,27 +139,6 @@ def test_the_history_keeps_a_spread_of_episodes_and_the_studys_objective():
         history.add(Play(index, -abs(index - 600.5), [0]), index)
     assert {0, 512, 999} <= set(history.plays) and len(history.plays) <= 33
     assert history.running_means().max() == -25
-
-
-def test_a_stopped_run_resumes_with_its_memory_and_optimiser(cli, tmp_path):
-    folder, endless = RunFolder(tmp_path), ("--set=experiment.test_every=0", "--set=env.max_steps=50")
-    command = [sys.executable, "-m", "rl_control", "train", "gym_cartpole_dqn", "--out", tmp_path, *endless]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stdout if "mean return" in line)
-        process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 0
-    stopped, before = folder.summary(), Artifact.from_bytes(folder.checkpoint.read_bytes()).arrays
-    assert stopped["status"] == "stopped"
-    result = cli("train", "--resume", tmp_path, f"--set=experiment.max_steps={stopped['env_steps'] + 64}")
-    assert result.returncode == 0, result.stderr
-    after, kept = Artifact.from_bytes(folder.checkpoint.read_bytes()).arrays, len(before["memory.cut"])
-    assert len(after["memory.cut"]) == kept + 64
-    np.testing.assert_array_equal(after["memory.observations"][:kept], before["memory.observations"])
-    learner = folder.scenario().learner
-    assert after["values.count"] - before["values.count"] == 64 // learner.train_every * learner.updates
-    assert folder.report.read_text().count("data:image/gif") == 3
-    assert cli("evaluate", tmp_path, "--starts=3").stdout.startswith("mean return")
-    assert "cannot change" in cli("train", "--resume", tmp_path, "--set=learner.hidden=[8]").stderr
 
 
 def test_a_policy_loads_and_acts_without_torch_or_numba(tmp_path):

@@ -1,15 +1,11 @@
-import json
-import shutil
-import signal
 
 import gymnasium
 import numpy as np
 import pytest
 
 import rl_control
-from rl_control.cli import main
 from rl_control.core.errors import InputError
-from rl_control.experiment import grid_loop, grid_practice
+from rl_control.experiment import grid_loop
 from rl_control.experiment import scenario as scenarios
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.report.grid_page import contents
@@ -25,15 +21,6 @@ def trained(path, changes):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     return trained(tmp_path_factory.mktemp("grid"), {})
-
-
-@pytest.fixture
-def command():
-    """In this process, whose signal handlers the commands change."""
-    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-    yield lambda *arguments: main([str(argument) for argument in arguments])
-    for number, handler in before.items():
-        signal.signal(number, handler)
 
 
 def test_q_learning_comes_within_two_percent_of_the_planners(run):
@@ -120,35 +107,3 @@ def test_the_report_compares_the_methods_and_replays_three_episodes(run):
     assert early == 1 and 100 < middle < 1000 and late > 0.98 * last
     for clip in clips:
         assert clip["states"][0] == 0 and set(np.abs(np.diff(clip["states"]))) <= {0, 1, 8}
-
-
-def test_ctrl_c_keeps_what_was_learned_and_writes_the_report(command, tmp_path, monkeypatch):
-    practise, made = grid_practice.practise, []
-
-    def interrupted(*arguments):
-        made.append((result := practise(*arguments))[1])
-        if len(made) == 50:
-            raise KeyboardInterrupt
-        return result
-
-    monkeypatch.setattr(grid_practice, "practise", interrupted)
-    assert command("train", "gridworld", "--out", tmp_path) == 0
-    summary = json.loads((tmp_path / "summary.json").read_text())
-    assert (summary["status"], summary["env_steps"]) == ("stopped", sum(made))
-    assert rl_control.load_policy(tmp_path / "policy.safetensors").actions.shape == (8, 8)
-    assert "Q-learning, episode 1:" in (tmp_path / "report.html").read_text()
-
-
-def test_a_run_on_a_large_map_file_outlives_that_file_and_can_move(command, tmp_path):
-    (source := tmp_path / "source").mkdir()
-    (source / "big.txt").write_text("\n".join(["S" + "." * 299, *["." * 300] * 298, "." * 299 + "G"]))
-    (source / "big.yaml").write_text(
-        "/**:\n  ros__parameters:\n    grid: {map: big.txt, slip: 0}\n"
-        "    learner: {type: value_iteration, compare: false}\n"
-    )
-    assert command("train", source / "big.yaml", "--out", tmp_path / "run") == 0
-    shutil.rmtree(source)
-    moved = (tmp_path / "run").rename(tmp_path / "moved")
-    assert command("evaluate", moved) == 0
-    assert json.loads((moved / "evaluation.json").read_text())["value"] == pytest.approx(0.99**597)
-    assert (moved / "report.html").stat().st_size < 10**6

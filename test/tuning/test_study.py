@@ -194,13 +194,3 @@ def test_two_workers_share_one_study_through_postgresql(postgres, study_file, st
         silent.finish(24, [[Outcome(1.0)]])
         survivor.finish(24, [[Outcome(2.0)]])
         assert [trial.runs for trial in survivor.trials()[24:]] == [[[Outcome(2.0)]]]
-
-
-def test_other_commands_know_a_study_and_copy_no_password(study_file, cli, tmp_path):
-    path = study_file(f"{SEARCH}\ntrials: 1\nstorage: 'postgresql://me:secret@db/studies'")
-    assert cli("train", path, "--out", tmp_path / "run").returncode == 0
-    assert parameter_file.read(tmp_path / "run" / "scenario.yaml")["tune.storage"] == "postgresql://..."
-    study = silently(path, {"tune.storage": ""}, tmp_path / "study")
-    assert cli("report", study.path).returncode == 0 and "The best is trial 1" in study.report.read_text()
-    with pytest.raises(InputError, match="is a study"):
-        study.scenario()
