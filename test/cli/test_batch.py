@@ -61,7 +61,7 @@ def statuses(folder):
 @pytest.mark.parametrize(
     "arguments",
     [
-        ["cartpole", "--set=experiment.max_experience=1.5", "--set=task.horizon=0.5"],
+        ["cartpole", "--set=experiment.max_experience=1.5", "--set=task.horizon=0.5", "--set=learner.plans=2"],
         ["unicycle"],
         ["gym_cartpole_dqn", "--set=experiment.max_steps=1200", *UNTESTED],
         ["gridworld", "--set=learner.steps=200000", "--set=learner.compare=false"],

@@ -84,9 +84,8 @@ def test_the_replays_data(tmp_path, monkeypatch):
 
 def test_a_mission(tmp_path):
     folder = copied("format_1_mission", tmp_path / "run", events=[{"time": 0.0, "kind": "fault", "text": NAME}])
-    named = f"{__name__}:NamedUnicycle"
     forget(folder, ".x")
-    count, words = drawn(folder, {"plant.type": named, "sim.plant.type": named})
+    count, words = drawn(folder, {"plant.type": f"{__name__}:NamedUnicycle", "task.states": [f"{NAME} x", "y"]})
     assert count > HEADING and {f"{NAME} x", f"{NAME} speed"} <= set(words)
 
 
