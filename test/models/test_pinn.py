@@ -145,14 +145,26 @@ def test_the_gp_learns_what_its_physics_mean_misses():
     def push(state):
         return 2 * np.sin(state[1])
 
-    fitter, episodes = GpFitter(TRUTH.channels, DT), recorded(0, noise=1e-4, push=push)
-    fitter.plant = CartPole()
+    fitter, episodes = GpFitter.of(CartPole(), DT), recorded(0, noise=1e-4, push=push)
     both = fitter.fit(
         episodes, GpSettings(mean="physics", physics=PinnSettings(**QUICK | {"rounds": 0}), max_points=150)
     )
     loaded = model_from(Artifact.from_bytes(both.to_artifact().to_bytes()))
     assert angle_error(loaded, push=push) < angle_error(both.physics, push=push) / 2
     assert_jacobians_match_differences(loaded, 0.04)  # a sparse GP's draws carry more of float32's rounding
+
+
+class Sluggish(CartPole):
+    lag: float = 0.02
+
+
+def test_a_physics_mean_may_remember_more_inputs_than_its_gp():
+    settings = GpSettings(mean="physics", physics=PinnSettings(**QUICK | {"rounds": 0}), iterations=5)
+    both = GpFitter.of(Sluggish(), DT).fit(recorded(0, count=1, delay=1), settings)
+    loaded = model_from(Artifact.from_bytes(both.to_artifact().to_bytes()))
+    assert loaded.memory > both.gp.memory > 0
+    assert angle_error(loaded, delay=1) < 0.01
+    assert_jacobians_match_differences(loaded, 0.04)
 
 
 def assert_jacobians_match_differences(model, size=0.004):
