@@ -42,6 +42,7 @@ setup(
         "gymnasium>=1.0,<2",
         "jinja2>=3.1,<4",
         "linear-operator>=0.5.3",
+        "llvmlite>=0.43",
         "lz4>=4",
         "matplotlib>=3.7,<4",
         "mcap>=1.2,<2",

@@ -1,6 +1,7 @@
 import json
 import os
 import platform
+import signal
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -15,6 +16,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 from benchmarks.common import explored
+from rl_control.cli import main
 from rl_control.core.channels import Channels, Input, Joint
 from rl_control.experiment import scenario as scenarios
 from rl_control.experiment.run_folder import RunFolder
@@ -122,6 +124,23 @@ def cli():
     def run(*arguments, **options):
         command = [sys.executable, "-m", "rl_control", *map(str, arguments)]
         return subprocess.run(command, capture_output=True, text=True, **options)
+
+    return run
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """`rl-control` in this process, which saves its imports, and with `tmp_path` as the working folder."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        try:
+            return subprocess.CompletedProcess(arguments, main(list(map(str, arguments))), *capsys.readouterr())
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
 
     return run
 

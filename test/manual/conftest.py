@@ -1,9 +1,6 @@
-import signal
-
 import numpy as np
 import pytest
 
-from rl_control.cli import main
 from rl_control.experiment.env_scenario import EnvScenario
 from rl_control.experiment.grid_scenario import GridScenario
 from rl_control.experiment.mission import Mission
@@ -29,20 +26,6 @@ CHEAPEST = {
 @pytest.fixture(scope="session")
 def cheapest():
     return CHEAPEST
-
-
-@pytest.fixture
-def command(capsys):
-    """`rl-control`, in this process. Gives the exit status and all that it said."""
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-
-    def run(*arguments):
-        status = main(list(map(str, arguments)))
-        return status, "".join(capsys.readouterr())
-
-    yield run
-    for number, handler in handlers.items():
-        signal.signal(number, handler)
 
 
 @pytest.fixture(scope="session")

@@ -108,7 +108,8 @@ def test_rl_control_does_what_the_page_says(page, desk, command, briefly):
                 run.stop()
             status, said = run.process.wait(200), run.output
         else:
-            status, said = command(*arguments)
+            result = command(*arguments)
+            status, said = result.returncode, result.stdout + result.stderr
         assert status == 0 or (status == 1 and re.search("^unsolved: |not good", said, re.MULTILINE)), line + said
 
 

@@ -74,8 +74,8 @@ def test_it_fits_a_model_that_predicts(source, command, record, cheapest, tmp_pa
     settings = {key: value for key, value in cheapest.items() if key.startswith("model.") and key in fitted}
     settings |= {key: "''" for key in fitted if key.startswith("data.columns.") and key.endswith(".name")}
     options = [f"--set={key}={value}" for key, value in settings.items()]
-    status, said = command("fit", source(name), data, "--out", tmp_path / "fit", window, *options)
-    assert status == 0, said
+    result = command("fit", source(name), data, "--out", tmp_path / "fit", window, *options)
+    assert result.returncode == 0, result.stderr
     row, size = np.loadtxt(data, delimiter=",", skiprows=1)[0, 1:], len(scenario.plant.space.states)
     assert np.isfinite(
         rl_control.load_model(tmp_path / "fit/model.safetensors").rollout(row[:size], [row[size:]])
@@ -84,5 +84,5 @@ def test_it_fits_a_model_that_predicts(source, command, record, cheapest, tmp_pa
 
 @pytest.mark.parametrize("name", [name for name, _ in pairs(supported=False, fitting=True)])
 def test_there_is_nothing_to_fit(command, name):
-    status, said = command("fit", name, "data.csv")
-    assert status == 2 and "has no plant" in said
+    result = command("fit", name, "data.csv")
+    assert result.returncode == 2 and "has no plant" in result.stderr

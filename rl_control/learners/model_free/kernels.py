@@ -90,7 +90,8 @@ def _rows(matrix: Array, chosen: Array) -> Array:
     return result
 
 
-@njit(**_FAST)
+# Left as calls, these two add up in another order when freshly compiled than when loaded from the cache.
+@njit(forceinline=True, **_FAST)
 def _row_sums(matrix: Array) -> tuple[Array, Array]:
     """Of the values, and of their sizes."""
     sums, sizes = np.empty(len(matrix), np.float32), np.empty(len(matrix), np.float32)
@@ -102,7 +103,7 @@ def _row_sums(matrix: Array) -> tuple[Array, Array]:
     return sums, sizes
 
 
-@njit(**_FAST)
+@njit(forceinline=True, **_FAST)
 def _by_weight(slopes: Array, values: Array, result: Array) -> None:
     """result = slopes @ values.T"""
     if min(result.shape) > _THIN:

@@ -1,9 +1,8 @@
 """Settings of a physics-informed model."""
 
-import math
-
 from rl_control.core.errors import require_within
 from rl_control.core.settings import Settings, setting
+from rl_control.models.transition import periods
 
 KNOWLEDGE = "physics", "mass_matrix", "kinematics", "nothing"
 MOST_HELD = 2_500_000  # steps of the integrator, over all the windows
@@ -44,7 +43,7 @@ class PinnSettings(Settings):
     )
 
     def substeps(self, dt: float) -> int:
-        return math.ceil(dt / self.max_step - 1e-9)
+        return periods(dt, self.max_step)
 
     def check_work(self, dt: float) -> None:
         """Refuse what would exhaust the memory."""
