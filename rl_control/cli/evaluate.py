@@ -41,13 +41,13 @@ def _score(path: Path, changes: dict[str, Any], starts: int) -> dict[str, Any]:
 
 
 def _score_all(options: Namespace) -> dict[str, Any]:
-    from rl_control.experiment.batch import run_of
+    from rl_control.core.pool import Pool
+    from rl_control.experiment.batch import run_of, seeds_of
     from rl_control.experiment.run_folder import RunFolder
-    from rl_control.tuning.pool import Pool
 
     folder, changes = RunFolder(options.run), overrides(options)
     folder.saved_scenario(changes)
-    runs = {seed: run_of(folder, seed).path for seed in folder.summary()["seeds"]}
+    runs = {seed: run_of(folder, seed).path for seed in seeds_of(folder)}
     rows = {seed: {"folder": path.name, "good": False} for seed, path in runs.items()}
     with closing(Pool[int](0)) as pool:
         for seed, path in runs.items():
@@ -61,7 +61,7 @@ def _score_all(options: Namespace) -> dict[str, Any]:
 
 
 def score_in_worker(path: str, changes: dict[str, Any], starts: int) -> dict[str, Any]:
-    from rl_control.tuning.pool import reason_for
+    from rl_control.core.pool import reason_for
 
     try:
         return _score(Path(path), changes, starts)

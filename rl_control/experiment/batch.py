@@ -5,9 +5,11 @@ from collections.abc import Callable
 from statistics import median
 from typing import Any
 
-from rl_control.core.errors import InputError
+from rl_control.core import stored
+from rl_control.core.errors import InputError, blaming
 from rl_control.experiment.env_scenario import EnvScenario
 from rl_control.experiment.grid_scenario import GridScenario
+from rl_control.experiment.logbook import mean_distance
 from rl_control.experiment.mission import Mission
 from rl_control.experiment.run_folder import TOTALS, RunFolder
 from rl_control.experiment.scenario import Runnable, Scenario
@@ -22,7 +24,7 @@ def _of_trials(run: RunFolder, summary: Row, scenario: Scenario) -> tuple[float 
 
 
 def _of_mission(run: RunFolder, summary: Row, scenario: Mission) -> tuple[float | None, ...]:
-    return summary["steps_to_target"], float(run.track("steps").read()["distance"].mean())
+    return summary["steps_to_target"], mean_distance(run)
 
 
 def _of_environment(run: RunFolder, summary: Row, scenario: EnvScenario) -> tuple[float | None, ...]:
@@ -42,6 +44,11 @@ _FIGURES: dict[type, tuple[tuple[str, ...], Callable[[RunFolder, Row, Any], tupl
 }
 
 
+def seeds_of(folder: RunFolder) -> list[int]:
+    with blaming(f"{folder.path}/summary.json is damaged"):
+        return stored.typed(list[int], folder.summary()["seeds"])
+
+
 def run_of(folder: RunFolder, seed: int) -> RunFolder:
     return RunFolder(folder.path / f"seed-{seed}")
 
@@ -59,7 +66,7 @@ class Batch:
         self.columns = "experience_s", "compute_s", *self._names
         faults = {row["seed"]: row for row in summary["runs"] if row["status"] == "faulted"}
         self.rows: dict[int, Row] = {}
-        for seed in summary["seeds"]:
+        for seed in seeds_of(folder):
             row = self.read(seed)
             if seed in faults and all(row[name] == faults[seed][name] for name in TOTALS):  # it has not run since
                 self.rows[seed] = faults[seed]
@@ -74,7 +81,8 @@ class Batch:
                 summary = run.summary()
                 row |= {key: summary[key] for key in ("status", "reason", *TOTALS)}
                 if row["status"] in ENDED:
-                    row |= zip(self._names, self._figures(run, summary, self.scenario), strict=True)
+                    with blaming(f"{run.path} is damaged"):
+                        row |= zip(self._names, self._figures(run, summary, self.scenario), strict=True)
         except InputError as error:  # one damaged run must not hide the others
             fault = fault or str(error)
         self.rows[seed] = row | ({"status": "faulted", "reason": fault} if fault else {})
