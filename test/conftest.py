@@ -186,6 +186,11 @@ def rig_policy(train_once):
 
 
 @pytest.fixture(scope="session")
+def balanced(train_once):
+    return train_once("cartpole_dqn", "--set=experiment.confirmations=8")
+
+
+@pytest.fixture(scope="session")
 def flown(train_once):
     """A short damaged flight. Its params.yaml is the scenario."""
     return train_once("quadrotor_damage", "--set=task.duration=1.5", "--set=sim.fault.time=0.4")

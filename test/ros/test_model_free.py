@@ -9,25 +9,28 @@ import pytest
 from benchmarks.harness import wait_for
 from rl_control.experiment.run_folder import RunFolder
 
-QUICK = "--set=experiment.confirmations=8"
 NO_BAG = "--set=experiment.record=false"
 
 
-@pytest.mark.realtime
-def test_dqn_learns_across_a_stop_and_deploys_without_torch(lab):
-    from sensor_msgs.msg import JointState
-
-    run = lab.run("cartpole_dqn", QUICK)
-    run.wait_for_text("trial 20 ")
+def test_dqn_learns_across_a_stop_what_it_learns_in_one_process(lab, cli):
+    run = lab.run("cartpole_dqn")
+    run.wait_for_text("trial 10 ")
     assert "model_learner" not in run.nodes
     assert lab.set_parameter("/rl_control/policy_optimizer", "learner.hidden", [64, 64]).successful
-    assert run.stop() == 0
-    resumed = lab.run("--resume", run.folder, folder=run.folder)
-    assert resumed.process.wait(200) == 0, resumed.output
-    assert resumed.summary["solved"] and not resumed.summary["failed_updates"]
+    assert (run.stop(), run.summary["status"]) == (0, "stopped")
+    limit = f"--set=experiment.max_experience={run.summary['experience_s'] + 5}"
+    resumed, whole = lab.run("--resume", run.folder, limit, folder=run.folder), RunFolder(lab.scratch / "train")
+    assert resumed.process.wait(200) == cli("train", "cartpole_dqn", limit, "--out", whole.path).returncode == 1
+    assert not resumed.summary["failed_updates"]
+    assert RunFolder(run.folder).policy.read_bytes() == whole.policy.read_bytes()
+
+
+@pytest.mark.realtime
+def test_dqn_deploys_without_torch(lab, balanced):
+    from sensor_msgs.msg import JointState
 
     truth = lab.collect(JointState, "/rl_control/sim/truth")
-    deployed = lab.run("cartpole_dqn", "--policy", run.folder / "policy.safetensors")
+    deployed = lab.run("cartpole_dqn", "--policy", balanced.policy)
     wait_for(lambda: sum(any(row.effort) for _, row in truth) > 40)
     assert all(np.cos(row.position[1]) < -0.95 for _, row in truth)
     assert len({row.position[1] for _, row in truth}) > 40  # nothing held it
