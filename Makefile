@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 CONSTRAINTS := constraints.txt
 TESTS :=
+ONLY :=
 WORKERS := 2
 BIN := $(VENV)/bin
 
@@ -39,7 +40,7 @@ lint: venv
 
 bench: venv
 	$(BIN)/python -m pip install --quiet -c $(CONSTRAINTS) -e '.[bench]'
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(ONLY)
 
 venv: $(VENV)/installed
 
