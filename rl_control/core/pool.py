@@ -34,7 +34,10 @@ class _Order(Generic[K]):
 
 
 class _Worker:
-    """In a session of its own, so that Ctrl-C reaches only the parent, which then ends it."""
+    """In a process group of its own, so that Ctrl-C reaches only the parent, which then ends it.
+
+    Not in a session: Linux may share the processor equally among sessions, whatever `nice` says.
+    """
 
     def __init__(self, patience: float) -> None:
         self.process = subprocess.Popen(
@@ -42,7 +45,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},  # to find the user's classes
-            start_new_session=True,
+            preexec_fn=os.setpgrp,
         )
         assert self.process.stdin and self.process.stdout
         self.jobs, self.answers = self.process.stdin, self.process.stdout

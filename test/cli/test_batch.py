@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import signal
@@ -132,6 +133,7 @@ def test_a_stop_or_a_kill_saves_the_run_under_way_and_leaves_no_worker(command, 
         try:
             wait_for((tmp_path / "playing").exists)
             (worker,) = psutil.Process(process.pid).children()
+            assert os.getsid(worker.pid) == os.getsid(0) and os.getpgid(worker.pid) == worker.pid
         finally:
             process.send_signal(number)
         output, errors = process.communicate()  # the worker shares the second, so it has ended too

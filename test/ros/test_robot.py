@@ -308,8 +308,8 @@ def test_a_busy_learner_yields_and_a_flood_leaves_no_backlog(lab):
     wait_for(
         lambda: latest("model_learner")["message"] == "idle" and latest("policy_optimizer")["message"] == "computing"
     )
-    threads = psutil.Process(run.nodes["policy_optimizer"]).threads()
     time.sleep(3)
+    threads = psutil.Process(run.nodes["policy_optimizer"]).threads()
     assert [os.sched_getscheduler(thread.id) for thread in threads].count(os.SCHED_IDLE) >= 1
     assert (latest("guard")["state"], latest("supervisor")["trials"], run.summary["faults"]) == ("armed", "1", [])
 
