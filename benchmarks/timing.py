@@ -1,6 +1,6 @@
 """Every feature through every interface, on a small input and one ten times larger. It writes docs/timing.md.
 
-Arguments choose features, by any part of their names, and the page is then left alone.
+Arguments choose features, by any part of their names, and the other rows then stay as they are.
 """
 
 import os
@@ -60,16 +60,21 @@ def row(lab: Lab, name: str) -> str:
     return f"| {' | '.join([name, size, *cells])} |\n"
 
 
+def write(line: str) -> None:
+    """Into the page's table, in place of that feature's row."""
+    page = PAGE.read_text("utf-8")
+    rows = {text.split(" | ")[0]: text for text in [*re.findall(r"^\|.*\n", page, re.MULTILINE), line]}
+    table = HEAD + "".join(rows.get(f"| {name}", "") for name in CASES)
+    PAGE.write_text(re.sub(r"(^\|.*\n)+", lambda _: table, page, count=1, flags=re.MULTILINE), "utf-8")
+
+
 def main() -> None:
-    table, home = HEAD, scratch()
-    os.chdir(home)
+    os.chdir(home := scratch())
     with Lab(home) as lab:
         for name in [name for name in CASES if any(part in name for part in sys.argv[1:] or [""])]:
-            table += (line := row(lab, name))
+            write(line := row(lab, name))
             print(line, end="", flush=True)
     shutil.rmtree(home)
-    if not sys.argv[1:]:
-        PAGE.write_text(re.sub(r"(^\|.*\n)+", lambda _: table, PAGE.read_text("utf-8"), count=1, flags=re.M), "utf-8")
 
 
 if __name__ == "__main__":

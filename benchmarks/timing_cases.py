@@ -149,7 +149,7 @@ def predicting(steps: int) -> Ways:
 
 
 def balancing(scale: int) -> Values:
-    return RIG | {"experiment.max_experience": 20.0 * scale, "experiment.confirmations": 100}
+    return RIG | {"experiment.max_experience": 5.0 * scale}
 
 
 CASES: dict[str, tuple[str, Callable[[int], Ways]]] = {
@@ -168,7 +168,7 @@ CASES: dict[str, tuple[str, Callable[[int], Ways]]] = {
     "Physics prior, one update": ("3 s of trials", partial(one_update, "cartpole_physics", {})),
     "Moments, one update": ("3 s of trials", partial(one_update, "cartpole", {"learner.propagation": "moments"})),
     "Interval MPC": ("2 s of flight", lambda scale: training("quadrotor_damage", flight(scale))),
-    "DQN on a plant": ("20 s of trials", lambda scale: training("cartpole_dqn", balancing(scale))),
+    "DQN on a plant": ("5 s of trials", lambda scale: training("cartpole_dqn", balancing(scale))),
     "DQN on Gymnasium": ("5,000 steps", partial(on_gymnasium, "dqn", "MountainCar-v0")),
     "PPO on Gymnasium": ("5,000 steps", partial(on_gymnasium, "ppo", "MountainCar-v0")),
     "REINFORCE on Gymnasium": ("5,000 steps", partial(on_gymnasium, "reinforce", "MountainCar-v0")),
