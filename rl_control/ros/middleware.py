@@ -2,14 +2,18 @@
 
 import os
 import resource
+import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import rclpy
 import rclpy.node
+from rcl_interfaces.msg import ParameterEvent
 from rclpy.signals import SignalHandlerOptions
+from rclpy.type_support import check_for_type_support
 
 _SMALLER_THAN_A_SEGMENT = 256 * 1024  # bytes
 _PROFILE_VARIABLES = {2: "FASTRTPS_DEFAULT_PROFILES_FILE", 3: "FASTDDS_DEFAULT_PROFILES_FILE"}  # by Fast DDS's version
@@ -26,13 +30,23 @@ def start(name: str, namespace: str) -> Any:
     """
     rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], signal_handler_options=SignalHandlerOptions.NO)
     _choose_profile()
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    check_for_type_support(ParameterEvent)  # a node's own imports, while they can still be cached
+    with _small_files():
+        return rclpy.node.Node(f"_{name}", namespace=namespace, enable_rosout=False, start_parameter_services=False)
+
+
+@contextmanager
+def _small_files() -> Iterator[None]:
+    """Python must cache no module meanwhile: it would keep a file that was cut short, and fail on it ever after."""
+    limits, uncached = resource.getrlimit(resource.RLIMIT_FSIZE), sys.dont_write_bytecode
+    sys.dont_write_bytecode = True
     if not 0 <= limits[0] < _SMALLER_THAN_A_SEGMENT:
         resource.setrlimit(resource.RLIMIT_FSIZE, (_SMALLER_THAN_A_SEGMENT, limits[1]))
     try:
-        return rclpy.node.Node(f"_{name}", namespace=namespace, enable_rosout=False, start_parameter_services=False)
+        yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        sys.dont_write_bytecode = uncached
 
 
 def _choose_profile() -> None:
