@@ -246,6 +246,8 @@ def test_learning_survives_a_fault_a_clock_jump_dead_learners_and_kill_9(lab, re
     run.wait_for_text("trial 3 ")
     saved = {path: path.read_bytes() for path in (run.folder / "trials").glob("*.safetensors")}
     time.sleep(1)
+    # With the guard dead too, this rig would hold a braking force for ever.
+    wait_for(lambda: all(row.data[0] == 0 for _, row in commands[-30:]), 60, "the braking to end")
     for process in run.family():
         with suppress(ProcessLookupError):
             os.kill(process.pid, signal.SIGKILL)
