@@ -1,5 +1,6 @@
 """Model-free learners over topics."""
 
+import shutil
 import signal
 
 import numpy as np
@@ -12,17 +13,20 @@ from rl_control.experiment.run_folder import RunFolder
 NO_BAG = "--set=experiment.record=false"
 
 
-def test_dqn_learns_across_a_stop_what_it_learns_in_one_process(lab, cli):
+def test_dqn_learns_across_a_stop_what_it_learns_in_one_process(lab, cli, balanced):
     run = lab.run("cartpole_dqn")
     run.wait_for_text("trial 10 ")
     assert "model_learner" not in run.nodes
     assert lab.set_parameter("/rl_control/policy_optimizer", "learner.hidden", [64, 64]).successful
     assert (run.stop(), run.summary["status"]) == (0, "stopped")
     limit = f"--set=experiment.max_experience={run.summary['experience_s'] + 5}"
-    resumed, whole = lab.run("--resume", run.folder, limit, folder=run.folder), RunFolder(lab.scratch / "train")
-    assert resumed.process.wait(200) == cli("train", "cartpole_dqn", limit, "--out", whole.path).returncode == 1
+    copy = RunFolder(shutil.copytree(run.folder, lab.scratch / "train"))  # the stop may have cut a trial short
+    resumed = lab.run("--resume", run.folder, limit, folder=run.folder)
+    assert resumed.process.wait(200) == cli("train", "--resume", copy.path, limit).returncode == 1
     assert not resumed.summary["failed_updates"]
-    assert RunFolder(run.folder).policy.read_bytes() == whole.policy.read_bytes()
+    assert RunFolder(run.folder).policy.read_bytes() == copy.policy.read_bytes()
+    costs = [[trial["cost"] for trial in summary["trials"][:10]] for summary in (run.summary, balanced.summary())]
+    assert costs[0] == costs[1]
 
 
 @pytest.mark.realtime
