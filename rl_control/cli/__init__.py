@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from rl_control.core.errors import InputError, RunError
+from rl_control.core.garbage import collect_seldom
 from rl_control.core.threads import ONE_THREAD
 
 COMMANDS = "run", "train", "tune", "fit", "evaluate", "report", "list", "check"
@@ -34,6 +35,7 @@ def parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0 when done or stopped by the user, 1 when unsolved or faulted, and 2 for bad input."""
     os.environ.update(ONE_THREAD)  # for torch and the nodes
+    collect_seldom()
     try:
         options = parser().parse_args(argv)
         return int(options.execute(options))

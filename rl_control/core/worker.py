@@ -11,9 +11,12 @@ from contextlib import suppress
 from pkgutil import resolve_name
 from queue import SimpleQueue
 
+from rl_control.core.garbage import collect_seldom
+
 
 def main(patience: float) -> None:
     """The input closes however the parent ends. A call is then interrupted, and has `patience` seconds to tidy up."""
+    collect_seldom()
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what an environment prints must not pass for an answer
     calls: SimpleQueue[str] = SimpleQueue()

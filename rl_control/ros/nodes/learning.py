@@ -9,6 +9,7 @@ from std_msgs.msg import String, UInt8MultiArray
 from rl_control.core.artifacts import Artifact
 from rl_control.core.episode import Episode
 from rl_control.core.errors import RunError
+from rl_control.core.garbage import collect_seldom
 from rl_control.experiment.scenario import Scenario
 from rl_control.experiment.trial import TrialRecord, trials_to_learn_from
 from rl_control.experiment.updates import Update
@@ -30,6 +31,7 @@ class LearningNode(GraphNode):
 
     def __init__(self, name: str, plan: LaunchPlan, scenario: Scenario, topic: str) -> None:
         super().__init__(name, plan, scenario)
+        collect_seldom()
         self._publish = self.output(topic)
         self._records: dict[int, TrialRecord] = {}
         self._worker = ThreadPoolExecutor(1, initializer=None if self.lockstep else _yield_to_control)
