@@ -3,7 +3,7 @@ VENV := .venv
 CONSTRAINTS := constraints.txt
 TESTS :=
 ONLY :=
-WORKERS := 2
+WORKERS := 3
 BIN := $(VENV)/bin
 
 # With ROS 2 sourced, use its rclpy. Otherwise take the wheels, where they exist.

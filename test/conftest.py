@@ -89,9 +89,10 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
-    """Other tests give way to the real-time ones. A worker cannot take its priority back, but those came first."""
+    """Other tests give way to the real-time ones, and are level with their learners. A worker may be unable to take its
+    priority back, but those came first."""
     if _is_worker(item.config) and not _is_realtime(item):
-        os.nice(max(0, 10 - os.nice(0)))
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 @pytest.fixture(scope="session")

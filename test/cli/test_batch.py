@@ -59,6 +59,7 @@ def statuses(folder):
     return [row["status"] for row in folder.summary()["runs"]]
 
 
+@pytest.mark.usefixtures("trained", "flown")  # so that it waits for the kernels which other workers are compiling
 @pytest.mark.parametrize(
     "arguments",
     [
