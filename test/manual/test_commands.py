@@ -13,6 +13,7 @@ import pytest
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 
+from benchmarks.harness import wait_for
 from rl_control.cli import parser
 from rl_control.cli.common import overrides
 from rl_control.experiment import scenario as scenarios
@@ -131,7 +132,7 @@ def test_ros2_does_what_the_page_says(page, desk, rig_policy):
             run = desk.start(words(line))
             run.wait_for_text("supervisor]")
         else:
-            result = ros2(line)
+            result = wait_for(lambda line=line: "Node not found" not in (said := ros2(line)).stderr and said)
             assert result.returncode == 0 and "failed" not in result.stdout, line + result.stdout + result.stderr
     assert run.stop() == 0, run.output
 
