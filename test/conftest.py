@@ -4,6 +4,7 @@ import platform
 import signal
 import subprocess
 import sys
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -18,6 +19,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 from benchmarks.common import explored
 from rl_control.cli import main
 from rl_control.core.channels import Channels, Input, Joint
+from rl_control.core.garbage import collect_seldom
 from rl_control.experiment import scenario as scenarios
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.plants.base import Plant
@@ -25,6 +27,17 @@ from rl_control.plants.cartpole import CartPole
 
 ROOT = Path(__file__).resolve().parents[1]
 WHEELS_EXIST = sys.platform == "linux" and platform.machine() == "x86_64" and sys.version_info < (3, 14)
+KERNELS = (  # three shares of those that are compiled on import
+    ("learners.pilco.moments.passes",),
+    ("learners.model_free.policy_gradient",),
+    (
+        "models.harmonic.kernel",
+        "models.gp_kernel",
+        "learners.pilco.adjoint",
+        "control.lqr",
+        "learners.tabular.planning",
+    ),
+)
 
 
 class Pendulum(Plant):
@@ -64,6 +77,15 @@ def _is_realtime(item):
 
 def _is_worker(config):
     return hasattr(config, "workerinput")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session):
+    """In a fresh checkout, each worker compiles a share of the kernels, and then finds the others in Numba's cache."""
+    collect_seldom()
+    if _is_worker(session.config):
+        for name in KERNELS[int(session.config.workerinput["workerid"].removeprefix("gw")) % len(KERNELS)]:
+            import_module(f"rl_control.{name}")
 
 
 def _share_out(items):

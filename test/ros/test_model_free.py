@@ -13,7 +13,7 @@ from rl_control.experiment.run_folder import RunFolder
 NO_BAG = "--set=experiment.record=false"
 
 
-def test_dqn_learns_across_a_stop_what_it_learns_in_one_process(lab, cli, balanced):
+def test_dqn_learns_across_a_stop_what_it_learns_in_one_process(lab, command, balanced):
     run = lab.run("cartpole_dqn")
     run.wait_for_text("trial 10 ")
     assert "model_learner" not in run.nodes
@@ -22,7 +22,7 @@ def test_dqn_learns_across_a_stop_what_it_learns_in_one_process(lab, cli, balanc
     limit = f"--set=experiment.max_experience={run.summary['experience_s'] + 5}"
     copy = RunFolder(shutil.copytree(run.folder, lab.scratch / "train"))  # the stop may have cut a trial short
     resumed = lab.run("--resume", run.folder, limit, folder=run.folder)
-    assert resumed.process.wait(200) == cli("train", "--resume", copy.path, limit).returncode == 1
+    assert resumed.process.wait(200) == command("train", "--resume", copy.path, limit).returncode == 1
     assert not resumed.summary["failed_updates"]
     assert RunFolder(run.folder).policy.read_bytes() == copy.policy.read_bytes()
     costs = [[trial["cost"] for trial in summary["trials"][:10]] for summary in (run.summary, balanced.summary())]
@@ -57,10 +57,10 @@ def test_on_a_robot_a_lone_learner_is_lost_and_started_again(lab):
     assert (learners.stop(), run.stop()) == (0, 0)
 
 
-def test_ppo_and_ddpg_give_the_same_trials_as_train(lab, cli):
+def test_ppo_and_ddpg_give_the_same_trials_as_train(lab, command):
     for learner in ("ppo", "ddpg"):
         settings = f"learner={{type: {learner}, train_every: 30}}", "task.type=balance", "experiment.max_experience=5"
         arguments = "cartpole", NO_BAG, *(f"--set={text}" for text in settings)
         run = lab.run(*arguments)
-        assert run.process.wait(200) == cli("train", *arguments, "--out", lab.scratch / learner).returncode == 1
+        assert run.process.wait(200) == command("train", *arguments, "--out", lab.scratch / learner).returncode == 1
         assert RunFolder(run.folder).policy.read_bytes() == RunFolder(lab.scratch / learner).policy.read_bytes()

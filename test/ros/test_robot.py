@@ -248,9 +248,11 @@ def test_learning_survives_a_fault_a_clock_jump_dead_learners_and_kill_9(lab, re
     time.sleep(1)
     # With the guard dead too, this rig would hold a braking force for ever.
     wait_for(lambda: all(row.data[0] == 0 for _, row in commands[-30:]), 60, "the braking to end")
+    assert truth[-1][1].data[2] == 0
     for process in run.family():
         with suppress(ProcessLookupError):
             os.kill(process.pid, signal.SIGKILL)
+    lab.inject(reset=True)  # an operator steps in: nothing guards the cart now, and its pole still swings
     assert seal(run.folder / "bag")
     assert len(read_bag(run.folder / "bag")["/rl_control/episode"]) == 3
 

@@ -247,7 +247,7 @@ def test_a_fast_late_sensor_gives_the_same_trials_too(lab, rig_policy, read_bag)
 @pytest.mark.parametrize(
     ("name", "setting"), [("double_cartpole", "learner.iterations=10"), ("cartpole", "learner.propagation=moments")]
 )
-def test_another_plant_or_propagation_gives_the_same_trials_too(lab, cli, name, setting):
+def test_another_plant_or_propagation_gives_the_same_trials_too(lab, command, name, setting):
     brief = (
         "learner.plans=4",
         "learner.moments.evaluations=20",
@@ -256,19 +256,19 @@ def test_another_plant_or_propagation_gives_the_same_trials_too(lab, cli, name, 
     )
     arguments = name, NO_BAG, *(f"--set={text}" for text in (setting, *brief))
     run = lab.run(*arguments)
-    assert run.process.wait(200) == cli("train", *arguments, "--out", lab.scratch / "train").returncode
+    assert run.process.wait(200) == command("train", *arguments, "--out", lab.scratch / "train").returncode
     assert not run.summary["failed_updates"]
     assert (run.folder / "policy.safetensors").read_bytes() == (lab.scratch / "train/policy.safetensors").read_bytes()
     assert "Replay" in (run.folder / "report.html").read_text()
 
 
-def test_a_physics_informed_model_learns_live_and_its_bag_serves_a_fit_and_another_run(lab, cli):
+def test_a_physics_informed_model_learns_live_and_its_bag_serves_a_fit_and_another_run(lab, command):
     physics = "--set=model.type=pinn", "--set=model.rounds=0", "--set=model.residual=0", "--set=sim.plant.cart_mass=0.8"
     quick = "--set=experiment.confirmations=1", "--set=learner.iterations=60"
     run = lab.run("cartpole", *physics, *quick)
     assert run.process.wait(250) == 0, run.output
     assert run.summary["experience_s"] <= 8
-    result = cli("fit", "cartpole", run.folder / "bag", "--out", lab.scratch / "fit", *physics)
+    result = command("fit", "cartpole", run.folder / "bag", "--out", lab.scratch / "fit", *physics)
     assert result.returncode == 0, result.stderr
     assert RunFolder(lab.scratch / "fit").summary()["constants"]["cart_mass"]["value"] == pytest.approx(0.8, abs=0.03)
     again = lab.run("cartpole", *physics, *quick, NO_BAG, "--data", run.folder)
