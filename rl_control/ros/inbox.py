@@ -1,7 +1,7 @@
 """Waiting for messages at a fraction of the cost of rclpy's executor.
 
 The executor builds a new wait set, with every service and event of the node, for each message, and that takes longer
-than a control step. This keeps one for the subscriptions alone, with the calls that `rclpy.wait_for_message` uses.
+than a control step. These keep theirs, with the calls that `rclpy.wait_for_message` uses.
 """
 
 from collections.abc import Callable
@@ -49,3 +49,24 @@ class Inbox:
                     break
                 self.received = taken[1]["received_timestamp"]
                 subscription.callback(taken[0])
+
+
+class Doorbell:
+    """Tells whether the executor has a request, a reply or a message to handle, on the endpoints that a node has now."""
+
+    def __init__(self, node: Node) -> None:
+        subscriptions = [entry for entry in node.subscriptions if not isinstance(entry.callback_group, _LeftAlone)]
+        self._endpoints = {"subscription": subscriptions, "client": [*node.clients], "service": [*node.services]}
+        sizes = [len(endpoints) for endpoints in self._endpoints.values()]
+        self._wait_set = rclpy_implementation.WaitSet(sizes[0], 0, 0, *sizes[1:], 0, node.context.handle)
+
+    def rings(self) -> bool:
+        wait_set = self._wait_set
+        wait_set.clear_entities()
+        places = [
+            (kind, getattr(wait_set, f"add_{kind}")(endpoint.handle))
+            for kind, endpoints in self._endpoints.items()
+            for endpoint in endpoints
+        ]
+        wait_set.wait(0)
+        return any(wait_set.is_ready(*place) for place in places)

@@ -21,12 +21,14 @@ from rl_control.core.errors import InputError, RunError
 from rl_control.experiment.run_folder import RunFolder
 from rl_control.experiment.scenario import AnyScenario, build
 from rl_control.ros import graph, middleware
+from rl_control.ros.inbox import Doorbell
 from rl_control.ros.launch_plan import HEARTBEAT, LaunchPlan
 from rl_control.ros.nodes.base import GraphNode
 from rl_control.ros.nodes.guard.standby import Standby
 
 _HOUSEKEEPING_PERIOD = 0.1
 _SERVICE_PERIOD = 0.02  # s between looks at the services, which the executor handles
+_EVENT_PERIOD = 1.0  # s between its turns without a request, in which it logs a peer's incompatible QoS
 
 
 class Process:
@@ -47,8 +49,8 @@ class Process:
             os.write(self._lifeline, " ".join(text.split())[:2000].encode() + b"\n")
 
     def spin(self, node: GraphNode) -> None:
-        executor = SingleThreadedExecutor()
-        beat = served = kept = 0.0
+        executor, doorbell = SingleThreadedExecutor(), Doorbell(node)
+        beat = looked = served = kept = 0.0
         executor.add_node(node)
         try:
             while not node.done:
@@ -57,10 +59,12 @@ class Process:
                 node.poll(now)
                 if self.stopping and node.wind_down(now):
                     break
-                if now - served >= _SERVICE_PERIOD:
-                    served = now
-                    for _ in range(2):  # the first call only ends the previous round, if that had work
-                        executor.spin_once(0)
+                if now - looked >= _SERVICE_PERIOD:
+                    looked = now
+                    if doorbell.rings() or now - served >= _EVENT_PERIOD:
+                        served = now
+                        for _ in range(2):  # the first call only ends the previous round, if that had work
+                            executor.spin_once(0)
                 if now - beat >= HEARTBEAT:
                     beat = now
                     self.tell()
