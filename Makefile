@@ -1,4 +1,3 @@
-PYTHON ?= python3
 VENV := .venv
 CONSTRAINTS := constraints.txt
 TESTS :=
@@ -6,11 +5,16 @@ ONLY :=
 WORKERS := 3
 BIN := $(VENV)/bin
 
-# With ROS 2 sourced, use its rclpy. Otherwise take the wheels, where they exist.
+# Asked outside the checkout, where pyenv does not follow .python-version.
+USUAL_PYTHON = $(shell cd / && python3 -c 'import sys; print(sys.executable)')
+
+# With ROS 2 sourced, use its Python and rclpy. Otherwise take the wheels, where they exist.
 ifdef ROS_DISTRO
+PYTHON ?= $(USUAL_PYTHON)
 VENV_FLAGS := --system-site-packages
 EXTRAS := postgres,test,lint
 else
+PYTHON ?= $(or $(shell command -v python$(file < .python-version)),$(USUAL_PYTHON))
 EXTRAS := ros,postgres,test,lint
 endif
 
@@ -45,7 +49,7 @@ bench: venv
 venv: $(VENV)/installed
 
 $(VENV)/installed: setup.py $(CONSTRAINTS)
-	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
 	touch $(VENV)/COLCON_IGNORE
 	$(BIN)/python -m pip install --quiet -c $(CONSTRAINTS) -e '.[$(EXTRAS)]'
 	touch $@

@@ -4,7 +4,7 @@ from glob import glob
 
 from setuptools import find_packages, setup
 
-WHEELS_EXIST = "sys_platform == 'linux' and platform_machine == 'x86_64' and python_version < '3.14'"
+WHEELS_EXIST = "sys_platform == 'linux' and platform_machine == 'x86_64' and python_version < '3.15'"
 TUNE = [
     "greenlet>=3",  # Optuna's GP sampler batches its local searches with it
     "optuna>=5.1,<6",
@@ -96,7 +96,7 @@ setup(
             "pysindy>=2",
             "stable-baselines3>=2.9,<3",
             "torchdiffeq>=0.2.4",
-            "torchrl>=0.14,<0.15",
+            "torchrl>=0.15,<0.16",
         ],
     },
     entry_points={"console_scripts": ["rl-control = rl_control.cli:main"]},

@@ -26,7 +26,7 @@ from rl_control.plants.base import Plant
 from rl_control.plants.cartpole import CartPole
 
 ROOT = Path(__file__).resolve().parents[1]
-WHEELS_EXIST = sys.platform == "linux" and platform.machine() == "x86_64" and sys.version_info < (3, 14)
+WHEELS_EXIST = sys.platform == "linux" and platform.machine() == "x86_64" and sys.version_info < (3, 15)
 KERNELS = (  # three shares of those that are compiled on import
     ("learners.pilco.moments.passes",),
     ("learners.model_free.policy_gradient",),

@@ -52,7 +52,7 @@ class Inbox:
 
 
 class Doorbell:
-    """Tells whether the executor has a request, a reply or a message to handle, on the endpoints that a node has now."""
+    """Tells whether the executor has a request, reply or message to handle, on the endpoints that a node has now."""
 
     def __init__(self, node: Node) -> None:
         subscriptions = [entry for entry in node.subscriptions if not isinstance(entry.callback_group, _LeftAlone)]
