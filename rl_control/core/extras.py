@@ -14,7 +14,7 @@ _EXTRAS = {
     "ros": (
         ("rclpy",),
         "`run` needs ROS 2, though `rl-control train` runs the same experiment without it. "
-        "Source a ROS 2 installation or, on x86-64 Linux without one, install the `ros` extra",
+        "Source a ROS 2 installation or, on x86-64 Linux with Python 3.14 or earlier, install the `ros` extra",
     ),
     "tune": (("optuna", "sqlalchemy", "greenlet"), "Tuning needs the `tune` extra"),
     "postgres": (("psycopg",), "A study in PostgreSQL (tune.storage) needs the `postgres` extra"),
