@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from importlib.util import find_spec
 
 import pytest
@@ -48,10 +49,14 @@ def test_robot_launch_deploys_once_armed_and_ctrl_c_ends_safe(lab, launch, rig_p
     commands = lab.collect(Float64MultiArray, COMMANDS)
     run = launch("robot.launch.py", "scenario:=cartpole_rig", f"policy:={rig_policy}")
     run.wait_for_text("waiting for guard/arm")
+
+    def driving():
+        time.sleep(0.5)
+        return commands and commands[-1][1].data[0]
+
     arm = ["ros2", "service", "call", "/rl_control/guard/arm", "std_srvs/srv/Trigger"]
-    # The guard refuses until discovery has connected the rig.
-    wait_for(lambda: "success=True" in subprocess.check_output(arm, env=lab.environment, text=True))
-    wait_for(lambda: commands[-1][1].data[0])
+    # The guard refuses until discovery has connected the rig, and faults if Fast DDS stalls the rig as `ros2` appears.
+    wait_for(lambda: "success=True" in subprocess.check_output(arm, env=lab.environment, text=True) and driving())
     os.killpg(run.process.pid, signal.SIGINT)  # as a terminal does; launch then sends its own as well
     assert run.process.wait(60) == 0
     assert (commands[-1][1].data[0], run.summary["status"]) == (0, "stopped")
