@@ -53,7 +53,10 @@ class Ledger:
             options = {"connect_args": {"connect_timeout": 10, **place.secrets}, "pool_pre_ping": True}
             self._locks = create_engine(url.format(), **options)
         else:  # a path may hold characters that mean something in a URL
-            url, options = "sqlite:///file", {"creator": lambda: sqlite3.connect(place, timeout=60, check_same_thread=False)}
+            url, options = (
+                "sqlite:///file",
+                {"creator": lambda: sqlite3.connect(place, timeout=60, check_same_thread=False)},
+            )
         name = (plan.settings.name or plan.name) if self._locks else "study"
         try:
             with self._turn(), warnings.catch_warnings():
