@@ -6,6 +6,7 @@ from rl_control.core.arrays import Array, pack
 from rl_control.core.errors import InputError
 from rl_control.core.interval_kernels import SIGN
 from rl_control.plants.affine import AffinePlant
+from rl_control.plants.contract import blamed
 
 MOST_STATES, MOST_INPUTS, MOST_TERMS = 32, 8, 64
 
@@ -37,7 +38,7 @@ def trace(plant: AffinePlant) -> tuple[Equations, list[str]]:
     """The tapes, and the names of the terms that are in a constraint."""
     import casadi
 
-    from rl_control.models.symbolic import blaming, recorded, stacked
+    from rl_control.models.symbolic import recorded, stacked
 
     names = list(plant.unknowns())
     n, m = len(plant.states), len(plant.inputs)
@@ -49,7 +50,7 @@ def trace(plant: AffinePlant) -> tuple[Equations, list[str]]:
     def change(values: Any) -> Any:
         return casadi.jtimes(values, casadi.vertcat(x, p), casadi.vertcat(dx, dp)) if values.numel() else values
 
-    with blaming("plant"):
+    with blamed("plant: one of its equations"):
         field, sensed = stacked(plant.derivative(*arguments)), stacked(plant.sensed(*arguments))
         constraints, groups = plant.constraints(*arguments), plant.tracked(arguments[0], casadi)
     rows = casadi.vertcat(field, sensed)

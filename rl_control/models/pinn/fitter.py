@@ -36,13 +36,13 @@ def structure_of(plant: Any, settings: PinnSettings) -> Structure:
 def check(plant: Any, settings: PinnSettings, dt: float) -> None:
     """Trace the model as a fit would, and name the first mistake."""
     from rl_control.models.pinn.tracing import Trace
-    from rl_control.models.symbolic import blaming
+    from rl_control.plants.contract import blamed
 
     if 4 * max(settings.horizon, dt) / min(dt, settings.max_step) > _MOST_STAGES:
         raise InputError(f"model.horizon: at most {_MOST_STAGES // 4} steps of task.dt, or of model.max_step")
     settings.check_work(dt)
     structure = structure_of(plant, settings)
-    with blaming("model"):
+    with blamed("model: one of its equations"):
         trace = Trace(structure)
         trace.tapes()
         trace.relations()
