@@ -71,7 +71,7 @@ def _in_steps(samples: Series, start: float, steps: int, dt: float) -> tuple[Arr
     """The samples around a stretch, with times counted in steps. Those within rounding of the grid are put on it."""
     first, last = np.searchsorted(samples.times, [start - ON_GRID, start + steps * dt + ON_GRID])
     rows = slice(max(first - 1, 0), last + 1)
-    times = (samples.times[rows] - start) / dt
+    times = np.clip(samples.times[rows] - start, -1e12, 1e12) / dt  # a neighbour's garbled time must not overflow
     whole = np.rint(times)
     np.copyto(times, whole, where=np.abs(times - whole) <= ON_GRID / dt)
     return times, samples.values[rows]

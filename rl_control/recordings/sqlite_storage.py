@@ -38,7 +38,9 @@ class SqliteStorage:
     def topics(self) -> dict[str, TopicInfo]:
         found: dict[str, TopicInfo] = {}
         with self._connection() as database:
-            names = database.execute("SELECT id, name, type, serialization_format FROM topics").fetchall()
+            rows = database.execute("SELECT id, name, type, serialization_format FROM topics").fetchall()
+            names = [row for row in rows if all(isinstance(part, str) for part in row[1:])]
+            self.damage = self.damage or "is damaged" * (len(names) < len(rows))
             counts = dict.fromkeys((row[0] for row in names), 0)
             try:
                 counts |= database.execute("SELECT topic_id, count(*) FROM messages GROUP BY topic_id")

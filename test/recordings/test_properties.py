@@ -2,12 +2,14 @@
 
 import csv
 import io
+import sqlite3
+from contextlib import closing
 
 import mcap.writer
 import numpy as np
 import pytest
 import zstandard
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
@@ -26,7 +28,7 @@ SEEDED = settings(
 STORE = get_typestore(Stores.ROS2_JAZZY)
 NAMES = "time", "cart.position", "pole.position", "cart.effort"
 TYPOS = [b"", *(bytes([byte]) for byte in b'\n\r\t ,;"#-.e9\0\xff'), b"nan", b"inf", b"1e308", b"-1e308", b"[ms]"]
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:Generating overly large repr")  # it would hide a failure
 
 
 def edits(pieces):
@@ -101,6 +103,7 @@ def test_a_table_is_read_back_exactly(rows, order, marks, quoting, ending, encod
 
 @SEEDED
 @given(changes=edits(st.sampled_from(TYPOS)))
+@example(changes=[(23591, 4, b"1e308")])  # as a time
 def test_a_garbled_table_is_sound_or_refused(changes, tmp_path, load):
     data = "\n".join([",".join(NAMES), *(f"{k / 100},{k / 50},{k / 8},{k % 3}" for k in range(16)), ""]).encode()
     for place, length, typo in changes:
@@ -119,6 +122,15 @@ def test_a_garbled_bag_is_sound_or_refused(name, changes, bags, tmp_path, load):
         data[used[place % len(used)] :][: length + 1] = byte
     (tmp_path / name).write_bytes(data.tobytes())
     sound_or_refused(load, tmp_path / name)
+
+
+@pytest.mark.parametrize("name", [None, b"/joint_states"])
+def test_a_topic_whose_name_is_not_text_is_damage(name, bags, tmp_path, load):
+    (path := tmp_path / "bag.db3").write_bytes(bags["bag.db3"].replace(b"name TEXT NOT NULL", b"name TEXT         "))
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE topics SET name = ?", (name,))
+    with pytest.raises(InputError, match="is damaged"):
+        load(path)
 
 
 def test_the_bags_are_sound_until_garbled(bags, tmp_path, load):
