@@ -33,7 +33,7 @@ class Hummingbird:
         self._attitude_loop = Multirotor(quad_params, self._state, "cmd_acc")  # which is never told of a fault
         self._command, self._shares = np.zeros(3) if autopilot else np.full(4, hover), np.ones(4)
         self._pending: deque[tuple[int, np.ndarray]] = deque()
-        self.flown = 0
+        self.flown, self.method = 0, "RK45"
 
     @property
     def state(self) -> np.ndarray:
@@ -50,7 +50,12 @@ class Hummingbird:
                 self._strike(**self.fault)
             span = min(until, self.time + 10_000_000, self._pending[0][0] if self._pending else until) - self.time
             if not self.held:
-                self._model.integrator_kwargs = {"first_step": span / 1e9, "rtol": 0.01, "atol": 0.001}
+                self._model.integrator_kwargs = {
+                    "method": self.method,
+                    "first_step": span / 1e9,
+                    "rtol": 0.01,
+                    "atol": 0.001,
+                }
                 self._state, self.flown = self._model.step(self._state, self._thrusts(), span / 1e9), self.flown + span
             if self._state["x"][2] < 0:
                 self._state["x"][2], self._state["v"], self._state["w"] = 0.0, np.zeros(3), np.zeros(3)

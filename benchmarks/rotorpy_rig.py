@@ -5,7 +5,8 @@
 By default it publishes /rl_control/odom and /rl_control/imu at 200 Hz, and takes four thrusts on /rl_control/commands.
 It hangs still until `released`. With `mavros` it has MAVROS's topics, frames and QoS, and a mode as PX4 has: it holds
 its position until `offboard` is asked for while setpoints stream, and holds again once they stop for half a second.
-A JSON object on /rig/inject changes any option; /rig/truth has [seconds flown, x, y, z, whether it obeys commands].
+A JSON object on /rig/inject changes any option; /rig/truth has [seconds flown, x, y, z, whether it obeys commands, the
+largest thrust last commanded or else NaN].
 """
 
 import json
@@ -50,7 +51,8 @@ class Rig(Node):
         super().__init__("rig")
         self.options, self.epoch, self.period = options, time.time_ns(), 33_333_333 if options.mavros else 5_000_000
         self.vehicle = Hummingbird(options.seed, {}, options.mavros, delay=0, height=options.height)
-        self.obeying, self.since, self.last_command, self.told = False, 0, -np.inf, 0
+        self.vehicle.method = "RK23"  # RK45 falls behind the clock on a slow core
+        self.obeying, self.since, self.last_command, self.told, self.thrust = False, 0, -np.inf, 0, np.nan
         self.anchor, self.odometry, self.imu = self.vehicle.state[:3], Odometry(child_frame_id="base_link"), Imu()
         self.odometry.header.frame_id, self.imu.header.frame_id, sensor = "map", "base_link", qos_profile_sensor_data
         if options.mavros:
@@ -66,6 +68,13 @@ class Rig(Node):
     def on_thrusts(self, message: Float64MultiArray) -> None:
         """A command acts from the next tick on."""
         self.vehicle.command(np.array(message.data), self.vehicle.time)
+        self.thrust = max(map(abs, message.data))
+
+    def take_messages(self) -> None:
+        """All of them, or a rig that is catching up would add a delay. The executor takes one at a time."""
+        for subscription in self.subscriptions:
+            while taken := subscription.handle.take_message(subscription.msg_type, False):
+                subscription.callback(taken[0])
 
     def on_setpoint(self, message: Vector3Stamped) -> None:
         self.last_command = time.time_ns() - self.epoch
@@ -102,7 +111,9 @@ class Rig(Node):
             self.imus.publish(self.imu)
         if vehicle.time - self.told >= 20_000_000:
             self.told, flown = vehicle.time, (vehicle.time - self.since) / 1e9 if self.since else 0.0
-            self.truths.publish(Float64MultiArray(data=[flown, *vehicle.state[:3].tolist(), float(self.obeying)]))
+            self.truths.publish(
+                Float64MultiArray(data=[flown, *vehicle.state[:3].tolist(), float(self.obeying), self.thrust])
+            )
 
 
 def main() -> None:
@@ -113,15 +124,16 @@ def main() -> None:
     rig, executor = Rig(Options(**json.loads(sys.argv[1] if sys.argv[1:] else "{}"))), SingleThreadedExecutor()
     executor.add_node(rig)
     while not stop:
-        vehicle = rig.vehicle
-        due = rig.epoch + vehicle.time + rig.period
-        if not rig.options.mavros:  # its commands are already known, so it can work ahead and publish on time
-            rig.tick()
-        executor.spin_once(0)
-        while (left := due - time.time_ns()) > 0:
-            executor.spin_once(left / 1e9)
+        due = rig.epoch + rig.vehicle.time + rig.period
         if rig.options.mavros:
+            executor.spin_once(0)
+            while (left := due - time.time_ns()) > 0:
+                executor.spin_once(left / 1e9)
             rig.tick()
+        else:  # its commands are already known, so it can work ahead and publish on time
+            rig.tick()
+            time.sleep(max(0, due - time.time_ns()) / 1e9)
+            rig.take_messages()
         rig.publish()
     rclpy.shutdown()
 

@@ -99,9 +99,10 @@ def test_a_vehicle_in_the_air_is_landed_whatever_is_lost(lab, victim):
 
     lab.vehicle(height=1.2)
     run = lab.run("quadrotor_hummingbird", "--robot", PATIENT, NO_BAG, "--set=task.position=[0, 0, 1.2]")
-    truth, commands = (lab.collect(Float64MultiArray, topic) for topic in ("/rig/truth", "/rl_control/commands"))
+    truth = lab.collect(Float64MultiArray, "/rig/truth")
     run.wait_for_text("ready")
-    assert not commands
+    truth.clear()
+    assert np.isnan(wait_for(lambda: truth)[-1][1].data[5])  # nothing has been commanded
     lab.inject()
     lab.arm()
     lab.inject(released=True)
@@ -110,7 +111,7 @@ def test_a_vehicle_in_the_air_is_landed_whatever_is_lost(lab, victim):
         run.process.send_signal(signal.SIGINT)
     else:
         run.signal_node(victim, signal.SIGKILL)
-    wait_for(lambda: truth[-1][1].data[3] < 0.01 and not any(commands[-1][1].data), 15, "the landing")
+    wait_for(lambda: truth[-1][1].data[3] < 0.01 and truth[-1][1].data[5] == 0, 15, "the landing")
     path = np.array([message.data for _, message in truth if message.data[0] > 1])
     assert (np.diff(path[:, 3]) / np.diff(path[:, 0])).min() > -2
     assert np.abs(path[:, 1:3]).max() < 1
